@@ -1,0 +1,155 @@
+-- Finds by simulation the threshold that spends all of `alpha`, or meets `arl`. Where the statistic
+-- moves in steps and no threshold is exact, it takes the safe side.
+local Progress = require "onset.progress"
+local errors = require "onset.errors"
+local native = require "onset.native"
+local paths = require "onset.detect.paths"
+local rng = require "onset.rng"
+local source = require "onset.model.source"
+
+local huge = math.huge
+local calibrate = {}
+
+local NEVER = native.array { huge }
+local POOL, POOL_OF_CALLBACKS, DEAR = 2 ^ 21, 2 ^ 18, 150
+local GRID = 48
+
+---@class onset.Calibration
+---@field machinery onset.Machinery
+---@field before onset.Source
+---@field seed integer
+---@field budget number of steps
+---@field bar onset.Progress
+
+--- Increments that are dear to draw are drawn once, and resampled.
+---@param job onset.Calibration
+---@param steps number
+---@return fun(thresholds: onset.Array): onset.Increments
+local function quiet_increments(job, steps)
+  local machinery, from = job.machinery, job.before
+  local sampler = native.pipeline(from.sampler, machinery.increment.native)
+  local cost, calls_back = sampler:cost()
+  local size = math.floor(calls_back and POOL_OF_CALLBACKS or POOL)
+  if from.rows or cost < DEAR or steps < size then
+    return function(thresholds) return paths.increments(machinery, from, thresholds, steps) end
+  end
+  local scores = source.draw({ sampler = sampler, width = 0 }, size, job.seed, rng.salt.calibration)
+  return function() return { sampler = native.table(scores), exponentiated = false } end
+end
+
+--- Each run's highest statistic up to its change, in ascending order.
+---@param job onset.Calibration
+---@param increments fun(thresholds: onset.Array): onset.Increments
+---@param changes onset.Array
+---@return onset.Array
+local function quiet_peaks(job, increments, changes)
+  local given =
+    { before = increments(NEVER), changes = changes, thresholds = NEVER, max_steps = huge }
+  given.seed, given.peaks = job.seed, true
+  return paths.run(job.machinery.rule, given, function(done) job.bar:show(done) end).peaks:sorted()
+end
+
+--- A threshold just above peaks[rank] and all that tie with it, to within rounding.
+---@param peaks onset.Array
+---@param rank integer
+---@return number
+local function threshold_above(peaks, rank)
+  local peak = peaks[rank]
+  if peak == huge then
+    errors.raise "onset.detector: cannot calibrate, as the statistic is too often infinite"
+  end
+  if peak == -huge then return -1e300 end
+  return peak + 1e-9 * math.max(math.abs(peak), 1e-100)
+end
+
+---@param job onset.Calibration
+---@param prior onset.ChangePrior
+---@param alphas number[]
+---@return number[]
+local function for_alphas(job, prior, alphas)
+  local mean_change = prior.upper and (prior.lower + prior.upper) / 2 or prior.lower + 1 / prior.p
+  local least = math.min(table.unpack(alphas))
+  local runs =
+    math.ceil(math.min(math.max(20000 / least, 1e5), 4e6, job.budget / (mean_change + 1)))
+  if runs * least < 30 then
+    errors.raise(
+      "onset.detector: alpha = %g is too small to calibrate with this prior; give a threshold",
+      least
+    )
+  end
+  local changes = paths.changes(prior, runs, job.seed)
+  local peaks, thresholds = quiet_peaks(job, quiet_increments(job, runs * mean_change), changes), {}
+  for i, alpha in ipairs(alphas) do
+    -- One standard error to the safe side.
+    local allowed = math.floor(runs * alpha - math.sqrt(runs * alpha * (1 - alpha)))
+    thresholds[i] = threshold_above(peaks, runs - math.max(allowed, 0))
+  end
+  return thresholds
+end
+
+--- Run lengths are roughly exponential, so the threshold is near the one that a run of `arl` steps
+--- stays below 37% of the time. A grid about that is simulated to the end.
+---@param job onset.Calibration
+---@param arl number
+---@return number
+local function for_arl(job, arl)
+  local runs = math.floor(math.min(job.budget / arl, 40000))
+  if runs < 100 then
+    errors.raise("onset.detector: arl = %g is too long to calibrate; give a threshold", arl)
+  end
+  local increments = quiet_increments(job, runs * arl)
+  local pilot = native.filled(math.min(runs, 2000), math.ceil(arl))
+  local peaks = quiet_peaks(job, increments, pilot)
+  local spread = 2 / math.sqrt(#peaks)
+
+  for _, range in ipairs { { 0.37 - spread, 0.4 + spread }, { 0.01, 0.75 }, { 0.7, 0.99 } } do
+    local grid = {}
+    for k = 1, GRID do
+      grid[k] = threshold_above(
+        peaks,
+        math.ceil(#peaks * (range[1] + (range[2] - range[1]) * (k - 1) / (GRID - 1)))
+      )
+    end
+    local thresholds = native.array(grid)
+    local tallies = paths.run(job.machinery.rule, {
+      before = increments(thresholds),
+      changes = native.filled(runs, huge),
+      thresholds = thresholds,
+      max_steps = math.ceil(20 * arl), -- which can only understate a mean
+      seed = job.seed + 1,
+    }, function(done) job.bar:show(done) end).tallies
+    for k, tally in ipairs(tallies) do
+      if tally.time / runs >= arl then
+        if k > 1 or range[1] <= 0.01 or range[1] >= 0.7 then return grid[k] end
+        break
+      end
+    end
+  end
+  return errors.raise("onset.detector: no threshold gives a mean run length of %g", arl)
+end
+
+--- A threshold for each value of alpha, or of arl.
+---@param machinery onset.Machinery
+---@param chosen onset.DetectorOptions
+---@param targets number[]
+---@return number[]
+function calibrate.thresholds(machinery, chosen, targets)
+  local bar <close> = Progress.new "calibrating"
+  local step = machinery.rule.kernel
+  local job = {
+    machinery = machinery,
+    before = source.for_simulation(chosen.before),
+    seed = chosen.seed ~ 0x5ca1ab1e << 32, -- so that a study with the same seed is a fair test
+    budget = step and not step.compiled and 2e7 or 2e8,
+    bar = bar,
+  }
+  if chosen.change then return for_alphas(job, chosen.change, targets) end
+  local thresholds = {}
+  for i, arl in ipairs(targets) do
+    job.budget = math.min(math.max(job.budget, 400 * arl), 20 * job.budget)
+    thresholds[i] = for_arl(job, arl)
+  end
+  return thresholds
+end
+
+return calibrate

@@ -1,0 +1,203 @@
+-- onset.detector: a stopping rule between two known models.
+local array = require "onset.array"
+local errors = require "onset.errors"
+local explain = require "onset.model.explain"
+local format = require "onset.format"
+local increment = require "onset.detect.increment"
+local native = require "onset.native"
+local options = require "onset.options"
+local rules = require "onset.detect.rules"
+local settings = require "onset.detect.settings"
+
+--- The fields are for reading only.
+---@class onset.Detector
+---@field update fun(self: onset.Detector, x: onset.Point|onset.Array): boolean true while in alarm
+---@field time integer observations so far
+---@field statistic number the log odds of a change, or the log CUSUM or Shiryaev-Roberts statistic
+---@field change? integer the likeliest first observation of the new regime
+---@field threshold number
+---@field scale? number|{ before: number, after: number }
+---@field seed integer
+---@field inner onset.DetectorInner
+local Detector = {}
+
+---@class onset.DetectorInner: onset.Machinery
+---@field options onset.DetectorOptions
+---@field core onset.native.Detector
+---@field width integer of an observation, or 0 for a number
+---@field threshold number
+---@field scale? number|{ before: number, after: number }
+
+---@type table<string, fun(inner: onset.DetectorInner): any>
+local FIELDS = {
+  time = function(inner) return (inner.core:state()) end,
+  statistic = function(inner) return inner.core:statistic() end,
+  change = function(inner)
+    local _, change = inner.core:state()
+    return change > 0 and change or nil
+  end,
+  threshold = function(inner) return inner.threshold end,
+  scale = function(inner) return inner.scale end,
+  seed = function(inner) return inner.options.seed end,
+}
+
+---@param key any
+---@return any
+function Detector:__index(key)
+  local field = FIELDS[key]
+  if field then return field(self.inner) end
+  return Detector[key]
+end
+
+---@param key any
+---@param value any
+function Detector:__newindex(key, value)
+  if FIELDS[key] then
+    errors.raise("a detector's '%s' cannot be set; build another with that option", key)
+  end
+  rawset(self, key, value)
+end
+
+--- Returns to the state before the first observation.
+function Detector:reset() self.inner.core:reset() end
+
+--- From a fresh state, the statistic after every observation, without stopping.
+---@param series onset.Series
+---@return onset.Array
+function Detector:statistics(series)
+  local inner = self.inner
+  return (errors.check(nil, inner.core:scan(array.from(series, inner.width), false)))
+end
+
+--- From a fresh state, takes observations until the alarm or their end.
+---@param source onset.Series|fun(t: integer): onset.Point?
+---@param given? { max_steps?: integer }
+---@return onset.Run
+function Detector:run(source, given)
+  local max_steps = options.read("run", given, { max_steps = options.integer(0, 1e18) }).max_steps
+  return require "onset.detect.run"(self, source, max_steps or math.maxinteger)
+end
+
+--- Draws a series with the statistic under it, and leaves the detector as it is.
+---@param series onset.Series
+---@param path? string
+---@param given? onset.RunPlotOptions
+function Detector:plot(series, path, given)
+  require("onset.plot.run").series(self.inner, array.from(series, self.inner.width), path, given)
+end
+
+--- Writes the state to a file, which is replaced only once the new one is complete.
+---@param path string
+function Detector:save(path)
+  require("onset.detect.saved").write(
+    self.inner,
+    options.argument("save", "path", path, options.path)
+  )
+end
+
+--- Continues from a file that a detector with the same options saved.
+---@param path string
+---@return true? # nil if there is no such file
+---@return string? message
+function Detector:restore(path)
+  return require("onset.detect.saved").read(
+    self.inner,
+    options.argument("restore", "path", path, options.path)
+  )
+end
+
+--- Whether the score and the rule are compiled, and if not, why.
+---@return onset.Explanation
+function Detector:explain() return explain.kernels { self.inner.increment, self.inner.rule.kernel } end
+
+---@param chosen onset.DetectorOptions
+---@return string
+local function promise_of(chosen)
+  if chosen.threshold then return "none: the threshold was set by hand" end
+  local promise = chosen.change
+      and ("the probability of a false alarm is at most %g"):format(chosen.alpha)
+    or ("the mean time to a false alarm is at least %s"):format(format.value(chosen.arl))
+  if chosen.calibrate then return promise .. ", by simulation" end
+  return chosen.scale
+      and "none: the scale was set by hand, so the false-alarm bound no longer holds"
+    or promise
+end
+
+---@return string
+function Detector:__tostring()
+  local chosen, scale, explanation = self.inner.options, self.scale, self:explain()
+  if type(scale) == "table" then
+    scale = ("%g before, %g after"):format(scale.before, scale.after)
+  end
+  local is_alarmed = select(3, self.inner.core:state())
+  return format.record("detector", {
+    { "before", tostring(chosen.before) },
+    { "after", tostring(chosen.after) },
+    { "score", type(chosen.score) == "string" and chosen.score or "the user's own" },
+    { "scale", scale },
+    { "rule", type(chosen.rule) == "string" and chosen.rule or "the user's own" },
+    { "change", chosen.change },
+    { "threshold", self.threshold },
+    { "promise", promise_of(chosen) },
+    {
+      "kernel",
+      explanation.compiled and ("compiled (%s)"):format(native.instruction_set()) or explanation,
+    },
+    { "time", self.time },
+    { "statistic", format.value(self.statistic) .. (is_alarmed and " (alarm)" or "") },
+  })
+end
+
+local detect = {}
+
+--- The thresholds that a detector with these options would have, for each value of alpha or arl.
+---@param inner onset.DetectorInner
+---@param targets number[]
+---@return number[]
+function detect.thresholds(inner, targets)
+  local chosen = inner.options
+  if chosen.calibrate or not settings.has_bound(chosen) then
+    return require("onset.detect.calibrate").thresholds(inner, chosen, targets)
+  end
+  local thresholds = {}
+  for i, target in ipairs(targets) do
+    thresholds[i] = settings.nominal_threshold(chosen, target)
+  end
+  return thresholds
+end
+
+---@param chosen onset.DetectorOptions
+---@param rule onset.Rule
+---@return onset.Kernel, (number|table)? scale
+local function make_increment(chosen, rule)
+  local pair, score = increment.pair(chosen.before, chosen.after), chosen.score
+  if type(score) == "function" then return increment.custom(pair, score) end
+  if score == "log" then return increment.log(pair) end
+  local scale = chosen.scale
+  if not scale then
+    local threshold = chosen.threshold
+      or settings.nominal_threshold(chosen, chosen.alpha or chosen.arl)
+    scale =
+      require "onset.detect.scale"(pair, rules.decisive_increment(rule, threshold), chosen.seed)
+  end
+  return increment.hyvarinen(pair, scale), scale
+end
+
+--- A detector of a change from one model to another.
+---@param given onset.DetectorOptions
+---@return onset.Detector
+function detect.new(given)
+  local chosen = settings.read(given)
+  local inner =
+    { options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 }
+  inner.increment, inner.scale = make_increment(chosen, inner.rule)
+  inner.threshold = chosen.threshold or detect.thresholds(inner, { chosen.alpha or chosen.arl })[1]
+  inner.core = native.detector(inner.rule, inner.increment.native, inner.threshold)
+  return setmetatable({ inner = inner, update = inner.core:updater(errors.fail) }, Detector)
+end
+
+---@param value any
+---@return boolean
+function detect.is_detector(value) return getmetatable(value) == Detector end
+
+return detect

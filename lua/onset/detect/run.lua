@@ -1,0 +1,99 @@
+-- detector:run, and its result.
+local array = require "onset.array"
+local errors = require "onset.errors"
+local format = require "onset.format"
+
+--- What a run keeps for its plot: a whole series, or the latest part of a stream.
+---@class onset.History
+---@field rows onset.Series
+---@field statistics? number[] of a stream
+---@field first integer the position of rows[1]
+
+---@class onset.Run
+---@field alarm? integer the observation that raised it
+---@field change? integer the likeliest first observation of the new regime, at the alarm
+---@field time integer observations taken
+---@field statistic number after the last of them
+---@field low_ess_rate number 0, since known models need no particles
+---@field acceptance_rate number NaN, likewise
+---@field private inner onset.DetectorInner
+---@field private history onset.History
+local Run = {}
+Run.__index = Run
+
+local KEPT = 10000
+
+--- Draws the data with the statistic under them.
+---@param path? string
+---@param given? onset.RunPlotOptions
+function Run:plot(path, given)
+  require("onset.plot.run").history(self.inner, self.history, self, path, given)
+end
+
+---@return string
+function Run:__tostring()
+  return format.record(self.alarm and "alarm" or "no alarm", {
+    { "alarm", self.alarm },
+    { "change", self.change },
+    { "time", not self.alarm and self.time },
+    { "statistic", self.statistic },
+    { "threshold", self.inner.threshold },
+  })
+end
+
+---@param detector onset.Detector
+---@param source fun(t: integer): onset.Point?
+---@param max_steps integer
+---@return onset.History
+local function follow(detector, source, max_steps)
+  local core, update, width = detector.inner.core, detector.update, detector.inner.width
+  local earlier = table.pack(core:state())
+  local _ <close> = setmetatable({}, {
+    __close = function(_, problem)
+      if problem ~= nil then core:set_state(table.unpack(earlier)) end
+    end,
+  })
+  core:reset()
+  local rows, statistics, first, count = {}, {}, 1, 0
+  for t = 1, max_steps do
+    local x = source(t)
+    if x == nil then break end
+    local is_alarmed = update(detector, x)
+    if count == 2 * KEPT then
+      rows, statistics =
+        table.move(rows, KEPT + 1, count, 1, {}), table.move(statistics, KEPT + 1, count, 1, {})
+      first, count = first + KEPT, KEPT
+    end
+    count = count + 1
+    rows[count], statistics[count] =
+      type(x) == "number" and x or table.move(x, 1, width, 1, {}), core:statistic()
+    if is_alarmed then break end
+  end
+  return { rows = rows, statistics = statistics, first = first }
+end
+
+---@param detector onset.Detector
+---@param source onset.Series|fun(t: integer): onset.Point?
+---@param max_steps integer
+---@return onset.Run
+return function(detector, source, max_steps)
+  local inner, history = detector.inner, nil
+  if type(source) == "function" then
+    history = follow(detector, source, max_steps)
+  else
+    local rows = array.from(source, inner.width)
+    history = { rows = max_steps < #rows and rows:slice(1, max_steps) or rows, first = 1 }
+    errors.check(nil, inner.core:scan(history.rows, true))
+  end
+  local time, change, is_alarmed = inner.core:state()
+  return setmetatable({
+    alarm = is_alarmed and time or nil,
+    change = is_alarmed and math.max(change, 1) or nil,
+    time = time,
+    statistic = detector.statistic,
+    low_ess_rate = 0,
+    acceptance_rate = 0 / 0,
+    inner = inner,
+    history = history,
+  }, Run)
+end

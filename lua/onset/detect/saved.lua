@@ -1,0 +1,185 @@
+-- A detector's state in a file. docs/detection.md describes the format.
+local errors = require "onset.errors"
+local files = require "onset.files"
+local options = require "onset.options"
+local rules = require "onset.detect.rules"
+
+local saved = {}
+
+local TITLE, VERSION, NO_SUCH_FILE = "onset detector", 1, 2
+
+---@param text string
+---@return string # its 64-bit FNV-1a hash
+local function checksum(text)
+  local hash = 0xcbf29ce484222325
+  for i = 1, #text do
+    hash = (hash ~ text:byte(i)) * 0x100000001b3
+  end
+  return ("%016x"):format(hash)
+end
+
+-- Numbers are stored as their bits, which neither rounding nor the locale can touch.
+
+---@param numbers number[]
+---@return string
+local function encode(numbers)
+  local words = {}
+  for i, number in ipairs(numbers) do
+    words[i] = ("%016x"):format(string.unpack("i8", string.pack("d", number)))
+  end
+  return table.concat(words, " ")
+end
+
+---@param text string
+---@return number[]
+local function decode(text)
+  local numbers = {}
+  for word in text:gmatch "%x+" do
+    numbers[#numbers + 1] = string.unpack("d", string.pack("i8", tonumber(word, 16)))
+  end
+  return numbers
+end
+
+---@param kernel onset.Kernel?
+---@param points number[][]|number[]
+---@return number[]
+local function values_at(kernel, points)
+  local found = {}
+  for i, point in ipairs(kernel and points or {}) do
+    local value, failure = kernel.native:at(point)
+    if failure and errors.is_interrupt(failure.error) then error(failure.error, 0) end
+    found[i] = value or 0 / 0
+  end
+  return found
+end
+
+--- What makes two detectors the same. Functions are compared by their values at given points.
+---@param inner onset.DetectorInner
+---@param points number[] observations, end to end
+---@return table<string, number[]>
+local function identity(inner, points)
+  local rule, scale, observations = inner.rule, inner.scale, {}
+  local size = math.max(inner.width, 1)
+  for first = 1, #points - size + 1, size do
+    table.insert(
+      observations,
+      inner.width == 0 and points[first] or table.move(points, first, first + size - 1, 1, {})
+    )
+  end
+  return {
+    dim = { inner.width },
+    change = { rule.lower or 0, rule.p or 0, rule.upper or 0 },
+    step = { rule.start or 0, table.unpack(values_at(rule.kernel, rules.PROBES)) },
+    scale = type(scale) == "table" and { scale.before, scale.after } or { scale or 0, scale or 0 },
+    threshold = { inner.threshold },
+    models = values_at(inner.increment, observations),
+  }
+end
+
+local COMPARED = { "dim", "change", "step", "scale", "models", "threshold" }
+
+---@param inner onset.DetectorInner
+---@return string
+local function rule_name(inner)
+  local rule = inner.options.rule
+  return type(rule) == "string" and rule or "custom"
+end
+
+---@param inner onset.DetectorInner
+---@param path string
+function saved.write(inner, path)
+  local space, points = inner.options.before.space, {}
+  for _, probe in ipairs(space:probes()) do
+    table.move(space:to_list(probe), 1, space.size, #points + 1, points)
+  end
+  local lines =
+    { ("%s %d"):format(TITLE, VERSION), "rule " .. rule_name(inner), "points " .. encode(points) }
+  local facts = identity(inner, points)
+  for _, name in ipairs(COMPARED) do
+    lines[#lines + 1] = name .. " " .. encode(facts[name])
+  end
+  local time, change, alarm, linear, value, evidence = inner.core:state()
+  lines[#lines + 1] = ("state %d %d %d %d %s\n"):format(
+    time,
+    change,
+    alarm and 1 or 0,
+    linear and 1 or 0,
+    encode { value, evidence }
+  )
+  local text = table.concat(lines, "\n")
+  files.write(path, ("%schecksum %s\n"):format(text, checksum(text)))
+end
+
+--- Close enough for a build or a processor whose last digits differ.
+---@param a number[]
+---@param b number[]
+---@return boolean
+local function alike(a, b)
+  local same = #a == #b
+  for i = 1, same and #a or 0 do
+    local x, y = a[i], b[i]
+    same = same
+      and (
+        x == y
+        or (x ~= x and y ~= y)
+        or math.abs(x - y) <= 1e-12 + 1e-7 * math.min(math.abs(x), math.abs(y))
+      )
+  end
+  return same
+end
+
+---@param text string
+---@param path string
+---@return table<string, string>
+local function parse(text, path)
+  local version = text:match("^" .. TITLE .. " (%d+)\n")
+  if not version then errors.raise("restore: %s is not a saved detector", path) end
+  if tonumber(version) ~= VERSION then
+    errors.raise(
+      "restore: %s is in format %s, and this version of onset reads format %d",
+      path,
+      version,
+      VERSION
+    )
+  end
+  local body, stated = text:match "^(.*\n)checksum (%x+)\n$"
+  if not body or checksum(body) ~= stated then
+    errors.raise("restore: %s is damaged or incomplete", path)
+  end
+  local fields = setmetatable({}, { __index = function() return "" end })
+  for name, rest in body:gmatch "(%a+) ([^\n]*)\n" do
+    fields[name] = rest
+  end
+  return fields
+end
+
+---@param inner onset.DetectorInner
+---@param path string
+---@return true?, string?
+function saved.read(inner, path)
+  local text, message, code = files.read(path)
+  if code == NO_SUCH_FILE then return nil, message end
+  if not text then return errors.raise("restore: %s", message) end
+  local fields = parse((text:gsub("\r\n", "\n")), path)
+
+  local function differs(what)
+    errors.raise("restore: %s was saved by a detector with different options (%s)", path, what)
+  end
+  if fields.rule ~= rule_name(inner) then differs "rule" end
+  local facts = identity(inner, decode(fields.points))
+  for _, name in ipairs(COMPARED) do
+    if not alike(decode(fields[name]), facts[name]) then
+      differs(name == "models" and "models or score" or name)
+    end
+  end
+
+  local time, change, alarm, linear, rest =
+    fields.state:match "^(%d+) (%d+) ([01]) ([01]) (%x+ %x+)$"
+  local count = options.integer(0, 2 ^ 62)
+  time, change = count(tonumber(time or "")), count(tonumber(change or ""))
+  if not (time and change) then errors.raise("restore: %s is damaged or incomplete", path) end
+  inner.core:set_state(time, change, alarm == "1", linear == "1", table.unpack(decode(rest)))
+  return true
+end
+
+return saved

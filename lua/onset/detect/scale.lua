@@ -1,0 +1,190 @@
+-- The scale of the Hyvärinen score. With D the difference of scores at scale 1, `alpha` and `arl` hold
+-- when K(s) = log E[exp(s D)] <= 0 before the change, and the largest such s detects soonest.
+--
+-- K can be infinite because of a far tail. But once s D is enough to raise the alarm from any state,
+-- more makes no difference to the alarm's time. So K is taken with s D capped at such a value, and the
+-- bound holds for the detector, which caps nothing.
+local compile = require "onset.compile"
+local density = require "onset.model.density"
+local errors = require "onset.errors"
+local increment = require "onset.detect.increment"
+local mass = require "onset.model.mass"
+local native = require "onset.native"
+local normalizer = require "onset.model.normalizer"
+local rng = require "onset.rng"
+local source = require "onset.model.source"
+
+local huge, abs = math.huge, math.abs
+
+local PILOT_DRAWS, MOST_DRAWS, MOST_WORK = 4096, 2 ^ 22, 4e9
+local LEAST_CAP = 30
+local CONFIDENCE, LEAST_EFFECTIVE_DRAWS, WANTED_PRECISION = 3, 30, 0.02
+
+---@class onset.ScaleProblem
+---@field pair onset.Pair
+---@field before onset.Model with a log density
+---@field difference onset.Kernel D
+---@field mean number of D before the change
+---@field sd number likewise
+---@field cap number
+---@field seed integer
+
+---@param reason string
+local function refuse(reason)
+  errors.raise(
+    'onset.detector: the Hyvärinen score cannot see this change (%s); use score = "log"',
+    reason
+  )
+end
+
+--- A large change has large increments, so the cap rises with them, and then never binds.
+---@param problem onset.ScaleProblem
+---@param scale number
+---@return number[]
+local function scale_and_cap(problem, scale)
+  return { scale, problem.cap + 2 * scale * abs(problem.mean) }
+end
+
+--- The positive root of K, from below. K(s) / s rises, and is a straight line for a normal D.
+---@param problem onset.ScaleProblem
+---@param log_moment fun(scale: number): number infinite where it is unknown
+---@param tolerance number in K
+---@return number? root nil if K is not negative anywhere
+---@return boolean? is_limited the search ended at a scale where K is unknown
+local function find_root(problem, log_moment, tolerance)
+  local scale = math.max(-2 * problem.mean / problem.sd ^ 2, 0.05 / problem.sd)
+  local low, low_slope, high, high_slope, was_low = 0, nil, huge, huge, nil
+  for _ = 1, 60 do
+    local moment = log_moment(scale)
+    if abs(moment) <= tolerance and (scale * problem.sd) ^ 2 > 1e3 * tolerance then return scale end
+    local is_low = moment < -tolerance
+    if is_low then
+      low, low_slope, high_slope = scale, moment / scale, high_slope / (was_low and 2 or 1)
+    else
+      high, high_slope, low_slope =
+        scale, moment / scale, low_slope and low_slope / (was_low == false and 2 or 1)
+    end
+    was_low = is_low
+    if high - low < 1e-4 * low or high * problem.sd < 1e-4 then break end
+    if high == huge or not low_slope then
+      scale = is_low and 1.3 * scale or scale / 2
+    else
+      scale = low
+        + (high - low) * (high_slope < huge and low_slope / (low_slope - high_slope) or 0.5)
+    end
+  end
+  return low_slope and low, high_slope == huge
+end
+
+--- By cubature or summation, where the space is small enough.
+---@param problem onset.ScaleProblem
+---@return number? root, boolean? is_settled
+local function exactly(problem)
+  local before, pair, space = problem.before, problem.pair, problem.before.space
+  local is_compiled = problem.difference.compiled
+  if space.size > (space.two_valued and (is_compiled and 18 or 10) or (is_compiled and 3 or 1)) then
+    return nil
+  end
+  local spread = math.max(-2 * problem.mean / problem.sd, 0.02) -- of z, roughly
+  local tolerance = math.min(is_compiled and space.size == 1 and 1e-8 or 2e-5, 2e-4 * spread ^ 2)
+  local whole = mass.log_total(space, normalizer.kernel(before), tolerance)
+  if not whole then return nil end
+
+  local tilted = mass.kernel(space, function(x, parameters)
+    local height = density.raw(before, x)
+    if height == -huge then return height end
+    local z = parameters[1] * (pair.hyvarinen_before(x) - pair.hyvarinen_after(x))
+    return height + math.min(z, parameters[2])
+  end, 2)
+  local failures = 0
+  local root, is_limited = find_root(problem, function(scale)
+    tilted:bind(scale_and_cap(problem, scale))
+    local total = failures < 3 and mass.log_total(space, tilted, tolerance)
+    failures = failures + (total and 0 or 1)
+    return total and total - whole or huge
+  end, tolerance)
+  return root, not is_limited
+end
+
+---@param problem onset.ScaleProblem
+---@param model onset.Model
+---@param count integer
+---@return onset.Array
+local function draw_differences(problem, model, count)
+  local sampler = native.pipeline(source.of_model(model).sampler, problem.difference.native)
+  local differences, failure = sampler:draw(count, problem.seed, rng.salt.scale)
+  if differences then return differences end
+  failure.position = nil
+  return errors.fail(failure, "onset.detector: finding the Hyvärinen scale")
+end
+
+--- From an upper confidence bound on K, with more draws until that bound costs little.
+---@param problem onset.ScaleProblem
+---@return number?
+local function by_simulation(problem)
+  local ratio = compile(
+    function(difference, parameters)
+      return math.exp(math.min(parameters[1] * difference, parameters[2], 300))
+    end,
+    { input = 0, parameters = 2 }
+  )
+  local cost = source.of_model(problem.before).sampler:cost() + problem.difference.native:cost()
+  local count = 4 * PILOT_DRAWS
+  while true do
+    local differences, margin = draw_differences(problem, problem.before, count), 0
+    problem.mean, problem.sd = differences:mean(), differences:sd()
+    local root = find_root(problem, function(scale)
+      ratio:bind(scale_and_cap(problem, scale))
+      local ratios = errors.check(nil, ratio.native:map(differences))
+      local mean, standard_error = ratios:mean(), ratios:sd() / math.sqrt(count)
+      -- When a few draws carry the mean, their spread says nothing of its error.
+      if standard_error >= mean / math.sqrt(LEAST_EFFECTIVE_DRAWS) then return huge end
+      margin = CONFIDENCE * standard_error
+      return math.log(mean + margin)
+    end, 0)
+    local is_precise = root and margin <= WANTED_PRECISION * root * abs(problem.mean)
+    if is_precise or 4 * count > MOST_DRAWS or 4 * count * cost > MOST_WORK then return root end
+    count = 4 * count
+  end
+end
+
+--- Refuses a pair whose scores differ by a constant, or in the wrong direction.
+---@param problem onset.ScaleProblem
+local function check_visibility(problem)
+  local size = 0
+  for _, x in
+    ipairs(source.draw(source.of_model(problem.before), 8, problem.seed, rng.salt.scale):totable())
+  do
+    size = size + abs(problem.pair.hyvarinen_before(x)) / 8
+  end
+  if problem.sd <= (problem.difference.compiled and 1e-12 or 1e-6) * size then
+    refuse "the two models' scores differ by a constant"
+  end
+  -- The promise does not rest on `after`, which need not even be a proper density.
+  local drawn, later = errors.try(draw_differences, problem, problem.pair.after, PILOT_DRAWS)
+  if drawn and later:mean() < -5 * later:sd() / math.sqrt(#later) then
+    refuse "it does not favour 'after' even once the change has come, as happens at a kink or a step"
+  end
+end
+
+---@param pair onset.Pair
+---@param decisive number an increment that surely raises the alarm
+---@param seed integer
+---@return number
+return function(pair, decisive, seed)
+  local problem = {
+    pair = pair,
+    before = source.with_density(pair.before),
+    difference = increment.hyvarinen(pair, 1),
+    cap = math.max(LEAST_CAP, decisive < huge and decisive or 0),
+    seed = seed,
+  }
+  local pilot = draw_differences(problem, problem.before, PILOT_DRAWS)
+  problem.mean, problem.sd = pilot:mean(), pilot:sd()
+  if problem.sd ~= problem.sd then refuse "it is infinite at some draws from 'before'" end
+  check_visibility(problem)
+
+  local root, is_settled = exactly(problem)
+  if not is_settled then root = by_simulation(problem) end
+  return root or refuse "no scale keeps the false alarms within bounds; the change may be too small"
+end

@@ -1,0 +1,51 @@
+-- Results as text.
+local format = {}
+
+--- A number to about four significant digits, and whole numbers in full.
+---@param value any
+---@return string
+function format.value(value)
+  if type(value) ~= "number" then return value == nil and "" or tostring(value) end
+  if value ~= value then return "NaN" end
+  if math.abs(value) < 1e15 and (value == math.floor(value) or math.abs(value) >= 1000) then
+    return ("%.0f"):format(value)
+  end
+  return ("%.4g"):format(value)
+end
+
+---@param text string
+---@return integer
+local function width_of(text) return utf8.len(text) or #text end
+
+--- Rows as aligned columns under their field names.
+---@param rows table[]
+---@param fields string[]
+---@return string
+function format.table(rows, fields)
+  local lines = {}
+  for _, field in ipairs(fields) do
+    local cells, width = { field }, width_of(field)
+    for i, row in ipairs(rows) do
+      cells[i + 1] = format.value(row[field])
+      width = math.max(width, width_of(cells[i + 1]))
+    end
+    for i, cell in ipairs(cells) do
+      lines[i] = (lines[i] and lines[i] .. "  " or "") .. (" "):rep(width - width_of(cell)) .. cell
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+--- A title over indented pairs of a label and a value. Those with no value are left out.
+---@param title string
+---@param entries { [1]: string, [2]: any }[]
+---@return string
+function format.record(title, entries)
+  local lines = { title }
+  for _, entry in ipairs(entries) do
+    if entry[2] then lines[#lines + 1] = ("  %-10s %s"):format(entry[1], format.value(entry[2])) end
+  end
+  return table.concat(lines, "\n")
+end
+
+return format

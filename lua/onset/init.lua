@@ -1,0 +1,88 @@
+-- onset: fast detection of changes in data. Each part loads when it is first used.
+local native = require "onset.native"
+local options = require "onset.options"
+
+--- A Lua list, an onset.array or a column of a file. A vector series is a list of rows or a 2-d array.
+---@alias onset.Series number[]|number[][]|onset.Array
+
+---@class onset
+---@field array fun(series: onset.Series): onset.Array
+---@field change { geometric: fun(given?: table): onset.ChangePrior, uniform: fun(a: integer, b: integer): onset.ChangePrior }
+---@field columns fun(data: table): string[]
+---@field compare fun(studies: table<string, onset.Study>): onset.Comparison
+---@field detector fun(given: onset.DetectorOptions): onset.Detector
+---@field dist onset.Dist
+---@field model fun(given: onset.ModelDefinition): onset.Model
+---@field plot fun(given: onset.PlotOptions)
+---@field pool fun(series: onset.Series): onset.Pool
+---@field read_csv fun(path: string, given?: onset.CsvOptions): table<string, any>
+---@field rng fun(seed?: integer): onset.Rng
+---@field simulate fun(given: onset.SimulateOptions): onset.Study
+---@field unknown fun(given?: { lower?: number, upper?: number }): onset.Model
+---@field write_csv fun(path: string, data: table)
+local onset = {
+  version = native.version,
+  --- A gap in a series.
+  missing = 0 / 0,
+  --- Functions that Lua's math library lacks. Models that use them compile.
+  math = {
+    lgamma = native.special.LGAMMA,
+    log1p = native.special.LOG1P,
+    expm1 = native.special.EXPM1,
+    tanh = native.special.TANH,
+  },
+}
+
+---@param x any
+---@return boolean
+function onset.is_missing(x) return x ~= x end
+
+--- Sets the number of threads, if one is given, and returns it. Results do not depend on it.
+---@param count? integer
+---@return integer
+function onset.threads(count)
+  return native.threads(
+    count and options.argument("onset.threads", "n", count, options.integer(1, 4096))
+  )
+end
+
+-- Each name's module, and its field there.
+local PARTS = {
+  array = { "onset.array", "new" },
+  change = { "onset.detect.change" },
+  columns = { "onset.csv.read", "columns" },
+  compare = { "onset.study.compare" },
+  detector = { "onset.detect", "new" },
+  dist = { "onset.dist" },
+  model = { "onset.model", "define" },
+  plot = { "onset.plot" },
+  pool = { "onset.pool", "new" },
+  read_csv = { "onset.csv.read", "file" },
+  rng = { "onset.rng", "new" },
+  simulate = { "onset.study.simulate" },
+  unknown = { "onset.model", "unknown" },
+  write_csv = { "onset.csv.write" },
+}
+
+---@param name any
+---@return any
+local function load_part(_, name)
+  local part = PARTS[name]
+  if not part then return nil end
+  local module = require(part[1])
+  onset[name] = part[2] and module[part[2]] or module
+  return onset[name]
+end
+
+require "onset.array" -- for arrays to print
+require("onset.compile.intrinsics").loader(load_part)
+
+return setmetatable(onset, {
+  __index = load_part,
+  __pairs = function()
+    for name in pairs(PARTS) do
+      load_part(onset, name)
+    end
+    return next, onset, nil
+  end,
+})

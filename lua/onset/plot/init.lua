@@ -1,0 +1,92 @@
+-- onset.plot: any data.
+local array = require "onset.array"
+local errors = require "onset.errors"
+local figure = require "onset.plot.figure"
+local native = require "onset.native"
+local options = require "onset.options"
+
+---@class onset.PlotOptions
+---@field y onset.Series|table<string, onset.Series> one series, rows with a line for each column, or series by name
+---@field x? onset.Series the positions by default
+---@field kind? "line"|"points"|"scatter"|"steps"|"bars"|"histogram"
+---@field path? string ending in .svg, .png or .pdf; without it, draws in the terminal
+---@field title? string
+---@field xlabel? string
+---@field ylabel? string
+
+local series = options.such_that(
+  "a series",
+  function(value) return type(value) == "table" or native.is_array(value) end
+)
+local CHECKS = {
+  x = series,
+  y = series,
+  kind = options.choice("line", "points", "scatter", "steps", "bars", "histogram"),
+  path = options.path,
+  title = options.string,
+  xlabel = options.string,
+  ylabel = options.string,
+}
+
+---@param y any
+---@return { y: onset.Array, label?: string }[]
+local function layers_of(y)
+  local layers = {}
+  if type(y) == "table" and type(next(y)) == "string" and #y == 0 then
+    for i, name in ipairs(require("onset.csv.read").columns(y)) do
+      layers[i] = { y = array.from(y[name], 0, "onset.plot: " .. name), label = name }
+    end
+    return layers
+  end
+  local rows = array.from(y, nil, "onset.plot: 'y'")
+  for j = 1, rows:width() or 1 do
+    layers[j] = { y = rows:column(j), label = rows:width() and ("y[%d]"):format(j) }
+  end
+  return layers
+end
+
+--- The middle of each bin, and its count.
+---@param values onset.Array
+---@return onset.Array, onset.Array
+local function histogram(values)
+  local least, most = values:min(), values:max()
+  if not (most - least < math.huge) then
+    errors.raise "onset.plot: a histogram needs finite values"
+  end -- luacheck: ignore 581
+  local bins = math.min(math.ceil(2 * #values ^ (1 / 3)), 100)
+  local width, counts = most > least and (most - least) / bins or 1, native.filled(bins, 0)
+  for _, value in ipairs(values) do
+    local bin = value == value and math.min((value - least) // width + 1, bins)
+    if bin then counts[bin] = counts[bin] + 1 end
+  end
+  return figure.sequence(bins, least + width / 2, width), counts
+end
+
+---@param given onset.PlotOptions
+return function(given)
+  local chosen = options.read("onset.plot", given, CHECKS)
+  local kind = chosen.kind or "line"
+  local layers = layers_of(
+    chosen.y or (kind == "histogram" and chosen.x) or errors.raise "onset.plot: 'y' is required"
+  )
+  local x = chosen.y and chosen.x and array.from(chosen.x, 0, "onset.plot: 'x'")
+  for _, layer in ipairs(layers) do
+    if x and #x ~= #layer.y then
+      errors.raise("onset.plot: 'x' has %d values, and 'y' has %d", #x, #layer.y)
+    end
+    layer.kind, layer.x = kind == "scatter" and "points" or kind, x or figure.sequence(#layer.y)
+    if kind == "histogram" then
+      layer.kind, layer.x, layer.y = "bars", histogram(layer.y)
+    end
+  end
+  local is_histogram = kind == "histogram"
+  figure.draw({
+    {
+      layers = layers,
+      title = chosen.title,
+      xlabel = chosen.xlabel or (is_histogram and "value" or x and "x" or "position"),
+      ylabel = chosen.ylabel or (is_histogram and "count" or "y"),
+      y_range = is_histogram and { 0 } or nil,
+    },
+  }, chosen.path)
+end

@@ -1,0 +1,58 @@
+-- Delay, or time, against false alarms, for one study or several.
+local errors = require "onset.errors"
+local figure = require "onset.plot.figure"
+local options = require "onset.options"
+
+---@class onset.StudyPlotOptions
+---@field kind? "delay"|"time" "delay" by default
+---@field title? string
+
+local CHECKS = { kind = options.choice("delay", "time"), title = options.string }
+local NORMAL_97_5 = 1.959964
+
+---@param study onset.Study
+---@param axis "pfa"|"arl"
+---@param is_time boolean
+---@return onset.plot.Layer line, onset.plot.Layer band
+local function layers_of(study, axis, is_time)
+  local rows = table.move(study, 1, #study, 1, {})
+  table.sort(rows, function(a, b)
+    if a[axis] ~= b[axis] then return a[axis] < b[axis] end
+    return a.add > b.add
+  end)
+  local x, y, low, high = {}, {}, {}, {}
+  for i, row in ipairs(rows) do
+    x[i], y[i] = row[axis], is_time and row.seconds * 1e6 or row.add
+    low[i], high[i] = row.add - NORMAL_97_5 * row.add_se, row.add + NORMAL_97_5 * row.add_se
+  end
+  return { kind = "linespoints", x = x, y = y }, { kind = "band", x = x, y = low, top = high }
+end
+
+---@param named { name?: string, study: onset.Study }[]
+---@param path? string
+---@param given? onset.StudyPlotOptions
+return function(named, path, given)
+  local chosen = options.read("plot", given, CHECKS)
+  local axis, is_time = named[1].study[1].arl and "arl" or "pfa", chosen.kind == "time"
+  local layers = {}
+  for k, entry in ipairs(named) do
+    if not entry.study[1][axis] then
+      errors.raise "plot: some of these studies measure 'pfa', and others 'arl'"
+    end
+    local line, band = layers_of(entry.study, axis, is_time)
+    line.colour, band.colour, line.label = k, k, entry.name
+    layers[#layers + 1] = line
+    if path and not is_time then table.insert(layers, 1, band) end
+  end
+  figure.draw({
+    {
+      layers = layers,
+      title = chosen.title,
+      xlabel = axis == "pfa" and "probability of a false alarm" or "mean time to a false alarm",
+      ylabel = is_time and "time for one run (microseconds)"
+        or "average delay" .. (path and ", with 95% band" or ""),
+      log_x = axis == "arl",
+      y_range = { 0 },
+    },
+  }, path)
+end

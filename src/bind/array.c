@@ -1,0 +1,95 @@
+#include "bind/array.h"
+
+#include <string.h>
+
+static const char TYPE[] = "onset.array";
+#define MOST_NUMBERS 4e9
+
+onset_array *onset_push_array(lua_State *L, size_t count, size_t width) {
+    if ((double)count * (double)onset_width_or_one(width) > MOST_NUMBERS)
+        luaL_error(L, "an array holds at most 4e9 numbers");
+    size_t bytes = count * onset_width_or_one(width) * sizeof(double);
+    onset_array *array = lua_newuserdatauv(L, sizeof *array + bytes, 1);
+    *array = (onset_array){count, width, (double *)(array + 1)};
+    luaL_setmetatable(L, TYPE);
+    return array;
+}
+
+onset_array *onset_test_array(lua_State *L, int index) { return luaL_testudata(L, index, TYPE); }
+onset_array *onset_check_array(lua_State *L, int index) { return luaL_checkudata(L, index, TYPE); }
+
+onset_array *onset_check_rows(lua_State *L, int index, size_t size) {
+    onset_array *array = onset_check_array(L, index);
+    luaL_argcheck(L, onset_width_or_one(array->width) == size, index, "rows of the wrong length");
+    return array;
+}
+
+// The 0-based place that argument 2 names, or SIZE_MAX.
+static size_t place_of_key(lua_State *L, const onset_array *array) {
+    lua_Integer key = lua_type(L, 2) == LUA_TNUMBER ? lua_tointeger(L, 2) : 0;
+    return key >= 1 && (size_t)key <= array->count ? (size_t)key - 1 : SIZE_MAX;
+}
+
+// A row is a view, so that a[i][j] = x changes the array.
+static int index_array(lua_State *L) {
+    const onset_array *array = onset_check_array(L, 1);
+    size_t place = place_of_key(L, array);
+    if (place == SIZE_MAX) {
+        lua_rawget(L, lua_upvalueindex(1));
+    } else if (array->width == 0) {
+        lua_pushnumber(L, array->data[place]);
+    } else {
+        onset_array *row = onset_push_array(L, 0, 0);
+        *row = (onset_array){array->width, 0, array->data + place * array->width};
+        onset_keep(L, 1, 1);
+    }
+    return 1;
+}
+
+static int assign_element(lua_State *L) {
+    const onset_array *array = onset_check_array(L, 1);
+    size_t place = place_of_key(L, array), size = onset_width_or_one(array->width);
+    if (place == SIZE_MAX)
+        return luaL_error(L, "index %s is outside this array of %I", luaL_tolstring(L, 2, NULL),
+                          (lua_Integer)array->count);
+    double number, *values = array->width ? onset_push_array(L, size, 0)->data : &number;
+    if (!onset_read_row(L, 3, values, array->width, 1))
+        return luaL_error(L, "%s", lua_tostring(L, -1));
+    memcpy(array->data + place * size, values, size * sizeof *values);
+    return 0;
+}
+
+static int count_elements(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)onset_check_array(L, 1)->count);
+    return 1;
+}
+
+static int is_array(lua_State *L) {
+    lua_pushboolean(L, onset_test_array(L, 1) != NULL);
+    return 1;
+}
+
+static int filled_array(lua_State *L) {
+    double value = luaL_checknumber(L, 2);
+    onset_array *array = onset_push_array(L, onset_check_size(L, 1), 0);
+    for (size_t i = 0; i < array->count; i++) array->data[i] = value;
+    return 1;
+}
+
+void onset_open_array(lua_State *L) {
+    static const luaL_Reg access[] = {
+        {"__newindex", assign_element}, {"__len", count_elements}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"array", onset_array_from_series},
+                                         {"is_array", is_array},
+                                         {"filled", filled_array},
+                                         {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+    luaL_newmetatable(L, TYPE);
+    luaL_setfuncs(L, access, 0);
+    luaL_setfuncs(L, onset_array_arithmetic, 0);
+    lua_newtable(L);
+    luaL_setfuncs(L, onset_array_methods, 0);
+    lua_pushcclosure(L, index_array, 1);
+    lua_setfield(L, -2, "__index");
+    lua_setfield(L, -2, "array_metatable");
+}

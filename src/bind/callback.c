@@ -1,0 +1,105 @@
+// Lua functions called from kernels. A whole block runs under one protected call, so an error never
+// crosses a kernel's frames; it is left on the host's stack for onset_call_finish.
+#include "bind/array.h"
+#include "bind/function.h"
+
+typedef struct {
+    const onset_handle *handle;
+    const onset_block *block;
+    size_t stride, lane;
+} invocation;
+
+// Calls the plain function at `plain`, and leaves its result. A row is a fresh list each time,
+// because the function may keep it.
+static void call_plain(lua_State *L, int plain, const onset_handle *handle, const double *in,
+                       size_t stride, const onset_address *at) {
+    lua_pushvalue(L, plain);
+    if (handle->function.inputs > 0)
+        onset_push_row(L, in, handle->input_width, stride);
+    else
+        lua_pushnil(L);
+    if (at) {
+        lua_pushinteger(L, (lua_Integer)at->key.seed);
+        lua_pushinteger(L, (lua_Integer)at->key.salt);
+        lua_pushinteger(L, (lua_Integer)at->stream);
+        lua_pushinteger(L, (lua_Integer)at->index);
+    }
+    lua_call(L, at ? 5 : 1, 1);
+}
+
+static int run_lanes(lua_State *L) {
+    invocation *self = lua_touserdata(L, 1);
+    const onset_handle *handle = self->handle;
+    const onset_block *block = self->block;
+    onset_find_handle(L, &handle->function);
+    if (lua_isnil(L, 2)) return luaL_error(L, "the function has been released");
+    lua_getiuservalue(L, 2, 1);
+    for (; self->lane < block->lanes; self->lane++) {
+        onset_address at;
+        if (handle->function.random) at = onset_draws_lane(block->draws, self->lane);
+        call_plain(L, 3, handle, block->in ? block->in + self->lane : NULL, self->stride,
+                   handle->function.random ? &at : NULL);
+        if (!onset_read_row(L, 4, block->out + self->lane, handle->output_width, self->stride))
+            return lua_error(L);
+        lua_settop(L, 3);
+    }
+    return 0;
+}
+
+static onset_status invoke(const onset_function *function, const onset_block *block, size_t stride,
+                           onset_job *job) {
+    invocation self = {.handle = (const onset_handle *)function, .block = block, .stride = stride};
+    lua_pushcfunction(job->host, run_lanes);
+    lua_pushlightuserdata(job->host, &self);
+    if (lua_pcall(job->host, 1, 0, 0) == LUA_OK) return ONSET_OK;
+    job->failure.lane = self.lane;
+    onset_function_blame(function, block->in ? block->in + self.lane : NULL, stride, job);
+    return ONSET_CALLBACK_FAILED;
+}
+
+static onset_status call_block(const onset_function *function, const onset_block *block,
+                               onset_job *job) {
+    return invoke(function, block, ONSET_BLOCK, job);
+}
+
+static onset_status call_once(const onset_function *function, const double *in, double *out,
+                              onset_job *job) {
+    onset_block block = {.lanes = 1, .in = in};
+    block.out = out;
+    return invoke(function, &block, 1, job);
+}
+
+int onset_new_callback(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    onset_handle *handle = onset_push_handle(L, ONSET_HANDLE_CALLBACK);
+    const size_t inputs = onset_read_signature(L, 1, handle);
+    handle->function = (onset_function){.inputs = inputs,
+                                        .outputs = onset_width_or_one(handle->output_width),
+                                        .cost = 1000.0 * (double)(inputs + 1),
+                                        .random = onset_flag_field(L, 1, "random"),
+                                        .serial = true,
+                                        .evaluate = call_block,
+                                        .evaluate_one = call_once};
+    return 1;
+}
+
+static int replay(lua_State *L) {
+    const onset_failure *failure = lua_touserdata(L, 1);
+    const onset_handle *handle = (const onset_handle *)failure->culprit;
+    onset_find_handle(L, failure->culprit);
+    if (lua_isnil(L, 2) || lua_getiuservalue(L, 2, 1) != LUA_TFUNCTION) return 0;
+    call_plain(L, 3, handle, failure->point, 1, handle->function.random ? &failure->address : NULL);
+    return 0;
+}
+
+void onset_explain_culprit(lua_State *L, const onset_failure *failure) {
+    const onset_handle *handle = (const onset_handle *)failure->culprit;
+    if (handle->function.inputs > 0) {
+        onset_push_row(L, failure->point, handle->input_width, 1);
+        lua_setfield(L, -2, "point");
+    }
+    if (handle->kind != ONSET_HANDLE_PROGRAM) return;
+    lua_pushcfunction(L, replay);
+    lua_pushlightuserdata(L, (void *)failure);
+    if (lua_pcall(L, 1, 0, 0) != LUA_OK) lua_setfield(L, -2, "error");
+}

@@ -1,0 +1,16 @@
+# Writes OUTPUT, a C file that holds the Lua sources FILES, whose paths are relative to ROOT.
+set(arrays "")
+set(entries "")
+foreach(file IN LISTS FILES)
+  string(REGEX REPLACE "^lua/" "" chunk "${file}")
+  string(REGEX REPLACE "^models/" "onset/models/" chunk "${chunk}")
+  string(REGEX REPLACE "(/init)?\\.lua$" "" module "${chunk}")
+  string(REPLACE "/" "." module "${module}")
+  string(MAKE_C_IDENTIFIER "${module}_lua" name)
+  file(READ "${ROOT}/${file}" bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND arrays "static const unsigned char ${name}[] = {${bytes}};\n")
+  string(APPEND entries "    {\"${module}\", \"@${chunk}\", ${name}, sizeof ${name}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"bind/module.h\"\n${arrays}"
+                       "const onset_source onset_sources[] = {\n${entries}    {0},\n};\n")

@@ -1,0 +1,71 @@
+#include "detect/study.h"
+
+#include "bind/array.h"
+#include "bind/function.h"
+#include "bind/rule.h"
+
+// The readers below leave each field of argument 1 on the stack, where it stays alive.
+static int push_field(lua_State *L, const char *key) {
+    lua_getfield(L, 1, key);
+    return lua_gettop(L);
+}
+
+static onset_increments read_increments(lua_State *L, const char *key) {
+    const int side = push_field(L, key);
+    if (lua_isnil(L, side)) return (onset_increments){0};
+    lua_getfield(L, side, "sampler");
+    const onset_function *sampler = &onset_check_sampler(L, -1)->function;
+    luaL_argcheck(L, sampler->outputs == 1, 1, "expected a sampler of increments");
+    return (onset_increments){sampler, onset_flag_field(L, side, "exponentiated")};
+}
+
+static double *add_result(lua_State *L, const char *key, size_t count, size_t width) {
+    double *data = onset_push_array(L, count, width)->data;
+    lua_setfield(L, -2, key);
+    return data;
+}
+
+// native.study { rule, before, after, changes, thresholds, max_steps, seed, progress, alarms, peaks
+// } gives { tallies, alarms, peaks }. See detect/study.h.
+static int run_study(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    const onset_array *changes = onset_check_rows(L, push_field(L, "changes"), 1);
+    const onset_array *thresholds = onset_check_rows(L, push_field(L, "thresholds"), 1);
+    onset_study study = {.changes = changes->data,
+                         .runs = changes->count,
+                         .thresholds = thresholds->data,
+                         .threshold_count = thresholds->count,
+                         .max_steps = onset_number_field(L, 1, "max_steps")};
+    study.seed = (uint64_t)luaL_checkinteger(L, push_field(L, "seed"));
+    study.rule = onset_check_rule(L, push_field(L, "rule"));
+    study.before = read_increments(L, "before");
+    study.after = read_increments(L, "after");
+    luaL_argcheck(L, study.before.sampler && thresholds->count > 0, 1, "nothing to simulate");
+    const int progress = push_field(L, "progress");
+
+    lua_newtable(L);
+    study.tallies = add_result(L, "tallies", ONSET_TALLIES, thresholds->count);
+    if (onset_flag_field(L, 1, "alarms"))
+        study.alarms = add_result(L, "alarms", study.runs, thresholds->count);
+    if (onset_flag_field(L, 1, "peaks")) study.peaks = add_result(L, "peaks", study.runs, 0);
+
+    onset_call call;
+    onset_call_begin(&call, L);
+    call.progress = lua_isfunction(L, progress) ? progress : 0;
+    return onset_call_finish(L, &call.job, onset_study_run(&study, &call.job), 1);
+}
+
+// native.study_takes_ratios(rule, thresholds)
+static int takes_ratios(lua_State *L) {
+    const onset_rule rule = onset_check_rule(L, 1);
+    const onset_array *thresholds = onset_check_rows(L, 2, 1);
+    lua_pushboolean(L, onset_study_takes_ratios(&rule, thresholds->data, thresholds->count));
+    return 1;
+}
+
+void onset_open_study(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"study", run_study}, {"study_takes_ratios", takes_ratios}, {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,76 @@
+#include <math.h>
+#include <string.h>
+
+#include "core/vector.h"
+
+#if defined(ONSET_BUILD_avx512)
+#include <immintrin.h>
+#include <sleef.h>
+typedef __m512d vector;
+#define ELEMENTARY(name, accuracy) Sleef_##name##d8_##accuracy##avx512f
+#elif defined(ONSET_BUILD_avx2)
+#include <immintrin.h>
+#include <sleef.h>
+typedef __m256d vector;
+#define ELEMENTARY(name, accuracy) Sleef_##name##d4_##accuracy##avx2
+#else
+typedef double vector;
+#define ELEMENTARY(name, accuracy) name
+#endif
+
+enum { WIDTH = sizeof(vector) / sizeof(double) };
+
+// Pads with ones, which no function here finds awkward.
+static inline vector load(const double *x, size_t available) {
+    vector value = (vector){0} + 1.0;
+    if (available >= WIDTH)
+        memcpy(&value, x, sizeof value);
+    else
+        memcpy(&value, x, available * sizeof *x);
+    return value;
+}
+
+static inline void store(double *out, vector value, size_t available) {
+    if (available >= WIDTH)
+        memcpy(out, &value, sizeof value);
+    else
+        memcpy(out, &value, available * sizeof *out);
+}
+
+#define DEFINE_MAP(name, function)                                                                 \
+    static void name(double *out, const double *x, size_t count) {                                 \
+        size_t i = 0;                                                                              \
+        for (; i + WIDTH <= count; i += WIDTH)                                                     \
+            store(out + i, function(load(x + i, WIDTH)), WIDTH);                                   \
+        if (i < count) store(out + i, function(load(x + i, count - i)), count - i);                \
+    }
+
+DEFINE_MAP(map_exp, ELEMENTARY(exp, u10))
+DEFINE_MAP(map_log, ELEMENTARY(log, u10))
+DEFINE_MAP(map_log1p, ELEMENTARY(log1p, u10))
+DEFINE_MAP(map_sin, ELEMENTARY(sin, u10))
+DEFINE_MAP(map_cos, ELEMENTARY(cos, u10))
+DEFINE_MAP(map_quick_log, ELEMENTARY(log, u35))
+
+static void map_pow(double *out, const double *base, const double *exponent, size_t count) {
+    for (size_t i = 0; i < count; i += WIDTH) {
+        size_t left = count - i;
+        store(out + i, ELEMENTARY(pow, u10)(load(base + i, left), load(exponent + i, left)), left);
+    }
+}
+
+static double exp_one(double x) {
+    store(&x, ELEMENTARY(exp, u10)((vector){0} + x), 1);
+    return x;
+}
+
+const onset_vector_kernels ONSET_FOR_THIS_ISA(onset_vector) = {
+    .exp = map_exp,
+    .log = map_log,
+    .log1p = map_log1p,
+    .sin = map_sin,
+    .cos = map_cos,
+    .quick_log = map_quick_log,
+    .pow = map_pow,
+    .exp_one = exp_one,
+};

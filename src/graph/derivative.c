@@ -1,0 +1,117 @@
+// Forward mode, one variable at a time. A Laplacian needs a pass for each variable in any case, and
+// zeros fold away, so a pass adds nodes only where its variable reaches.
+#include <stdlib.h>
+
+#include "graph/calculus.h"
+
+#define UNARY(op, a) onset_graph_unary(graph, ONSET_OP_##op, a)
+#define BINARY(op, a, b) onset_graph_binary(graph, ONSET_OP_##op, a, b)
+#define CONSTANT(value) onset_graph_constant(graph, value)
+
+// A branch not taken has a tangent of zero, which must silence an infinite or undefined slope.
+static onset_node chain(onset_graph *graph, onset_node tangent, onset_node slope) {
+    if (tangent == ONSET_ZERO || slope == ONSET_ZERO) return ONSET_ZERO;
+    return graph->nodes[tangent].piecewise ? BINARY(SCALE, tangent, slope)
+                                           : BINARY(MUL, tangent, slope);
+}
+
+static onset_node reciprocal(onset_graph *graph, onset_node a) { return BINARY(DIV, ONSET_ONE, a); }
+static onset_node square(onset_graph *graph, onset_node a) { return BINARY(MUL, a, a); }
+
+static onset_node arcsine_slope(onset_graph *graph, onset_node a) {
+    return reciprocal(graph, UNARY(SQRT, BINARY(SUB, ONSET_ONE, square(graph, a))));
+}
+
+static onset_node squared_length(onset_graph *graph, onset_node a, onset_node b) {
+    onset_node first = square(graph, a);
+    return BINARY(ADD, first, square(graph, b));
+}
+
+static onset_node slope_in_first(onset_graph *graph, onset_node node) {
+    const onset_node a = graph->nodes[node].operand[0], b = graph->nodes[node].operand[1];
+    switch (graph->nodes[node].op) {
+    case ONSET_OP_NEG: return CONSTANT(-1);
+    case ONSET_OP_ADD:
+    case ONSET_OP_SUB:
+    case ONSET_OP_FMOD:
+    case ONSET_OP_MOD: return ONSET_ONE;
+    case ONSET_OP_MUL:
+    case ONSET_OP_SCALE: return b;
+    case ONSET_OP_DIV: return reciprocal(graph, b);
+    case ONSET_OP_POW: return BINARY(MUL, b, BINARY(POW, a, BINARY(SUB, b, ONSET_ONE)));
+    case ONSET_OP_ABS: return UNARY(SIGN, a);
+    case ONSET_OP_SQRT: return BINARY(DIV, CONSTANT(0.5), node);
+    case ONSET_OP_EXP: return node;
+    case ONSET_OP_EXPM1: return UNARY(EXP, a);
+    case ONSET_OP_LOG: return reciprocal(graph, a);
+    case ONSET_OP_LOG1P: return reciprocal(graph, BINARY(ADD, ONSET_ONE, a));
+    case ONSET_OP_LOG2: return BINARY(DIV, CONSTANT(M_LOG2E), a);
+    case ONSET_OP_LOG10: return BINARY(DIV, CONSTANT(M_LOG10E), a);
+    case ONSET_OP_SIN: return UNARY(COS, a);
+    case ONSET_OP_COS: return UNARY(NEG, UNARY(SIN, a));
+    case ONSET_OP_TAN: return BINARY(ADD, ONSET_ONE, square(graph, node));
+    case ONSET_OP_ASIN: return arcsine_slope(graph, a);
+    case ONSET_OP_ACOS: return UNARY(NEG, arcsine_slope(graph, a));
+    case ONSET_OP_ATAN: return BINARY(DIV, b, squared_length(graph, a, b));
+    case ONSET_OP_SINH: return UNARY(COSH, a);
+    case ONSET_OP_COSH: return UNARY(SINH, a);
+    case ONSET_OP_TANH: return BINARY(SUB, ONSET_ONE, square(graph, node));
+    case ONSET_OP_LGAMMA: return UNARY(DIGAMMA, a);
+    case ONSET_OP_DIGAMMA: return UNARY(TRIGAMMA, a);
+    case ONSET_OP_TRIGAMMA: return CONSTANT(NAN); // a third derivative, which nothing needs
+    default: return ONSET_ZERO;                   // steps, truth values and variates
+    }
+}
+
+static onset_node slope_in_second(onset_graph *graph, onset_node node) {
+    const onset_node a = graph->nodes[node].operand[0], b = graph->nodes[node].operand[1];
+    switch (graph->nodes[node].op) {
+    case ONSET_OP_ADD: return ONSET_ONE;
+    case ONSET_OP_SUB: return CONSTANT(-1);
+    case ONSET_OP_MUL: return a;
+    case ONSET_OP_DIV: return UNARY(NEG, BINARY(MUL, node, reciprocal(graph, b)));
+    case ONSET_OP_POW: return BINARY(SCALE, node, UNARY(LOG, a));
+    case ONSET_OP_ATAN: return UNARY(NEG, BINARY(DIV, a, squared_length(graph, a, b)));
+    case ONSET_OP_FMOD:
+    case ONSET_OP_MOD: {
+        // Minus the whole quotient, as a step function so that its own derivative is zero.
+        onset_node quotient = BINARY(DIV, BINARY(SUB, node, a), b);
+        return UNARY(FLOOR, BINARY(ADD, quotient, CONSTANT(0.5)));
+    }
+    default: return ONSET_ZERO;
+    }
+}
+
+// From the tangents of the operands, which are in graph->images.
+static onset_node tangent_of(onset_graph *graph, onset_node node) {
+    const onset_node_data data = graph->nodes[node];
+    const onset_node da = graph->images[data.operand[0]], db = graph->images[data.operand[1]];
+    if (data.op == ONSET_OP_SELECT)
+        return onset_graph_apply(graph, data.op, data.operand[0], db,
+                                 graph->images[data.operand[2]]);
+    if (da == ONSET_ZERO && db == ONSET_ZERO) return ONSET_ZERO;
+    if (data.op == ONSET_OP_ADD && (da == ONSET_ZERO || db == ONSET_ZERO))
+        return da == ONSET_ZERO ? db : da;
+
+    onset_node first = ONSET_ZERO, second = ONSET_ZERO;
+    if (da != ONSET_ZERO) first = chain(graph, da, slope_in_first(graph, node));
+    if (db != ONSET_ZERO)
+        second = data.op == ONSET_OP_SCALE ? BINARY(SCALE, data.operand[0], db)
+                                           : chain(graph, db, slope_in_second(graph, node));
+    return BINARY(ADD, first, second);
+}
+
+void onset_graph_gradient(onset_graph *graph, onset_node root, const onset_node *variables,
+                          size_t count, onset_node *gradient) {
+    onset_node_list order = onset_graph_order(graph, &root, 1);
+    graph->images[ONSET_ZERO] = ONSET_ZERO; // stands in for absent operands
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < order.count && !graph->overflowed; k++) {
+            onset_node node = order.nodes[k];
+            onset_node tangent = node == variables[i] ? ONSET_ONE : tangent_of(graph, node);
+            graph->images[node] = tangent;
+        }
+        gradient[i] = graph->overflowed ? ONSET_ZERO : graph->images[root];
+    }
+    free(order.nodes);
+}
