@@ -207,7 +207,7 @@ end
 ---@param path? string
 function figure.draw(panels, path)
   local blocks, commands =
-    {}, { STYLE, "set key outside top center horizontal Left reverse samplen 2 width 1" }
+    {}, { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1" }
   if path then commands[#commands + 1] = 'set grid linetype 1 linecolor rgb "#e6e6e6" back' end
   if #panels > 1 then
     commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,1"):format(
