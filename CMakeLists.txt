@@ -46,8 +46,8 @@ target_link_libraries(onset_numerics
 # Each *_kernels.c is built again for each wider instruction set: see src/core/isa.h.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(FILTER numerics INCLUDE REGEX "_kernels\\.c$")
-  set(avx2_flags -mavx2 -mfma -mtune=skylake)
-  set(avx512_flags -mavx512f -mavx512dq -mfma -mtune=skylake-avx512 -mprefer-vector-width=512)
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
   foreach(isa avx2 avx512)
     add_library(onset_${isa} OBJECT ${numerics})
     target_compile_definitions(onset_${isa} PRIVATE ONSET_BUILD_${isa})

@@ -27,8 +27,8 @@ onset_array *onset_check_rows(lua_State *L, int index, size_t size);
 // Pushes a number if `width` is 0, and else a list.
 void onset_push_row(lua_State *L, const double *values, size_t width, size_t stride);
 
-// Reads a number if `width` is 0, and else a list or array, for which a lone NaN also stands. On
-// failure, pushes a message and returns false.
+// Reads a number if `width` is 0, and else a list or array, for which a lone NaN also stands. It
+// may leave a few values on the stack. On failure, it pushes a message and returns false.
 bool onset_read_row(lua_State *L, int index, double *values, size_t width, size_t stride);
 
 // native.array(series [, width]): the series as an array, itself if it is one.

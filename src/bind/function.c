@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bind/array.h"
+#include "core/vector.h"
 
 static const char TYPE[] = "onset.function", HANDLES_KEY[] = "onset.functions";
 
@@ -87,7 +88,9 @@ static int map_rows(lua_State *L) {
     onset_call_begin(&call, L);
     onset_status status =
         onset_function_map(function, rows->data, rows->count, out->data, &call.job);
-    for (size_t i = 0; strictly && status == ONSET_OK && i < onset_array_size(out); i++)
+    const bool suspect = strictly && status == ONSET_OK &&
+                         !onset_vector()->all_finite(out->data, onset_array_size(out));
+    for (size_t i = 0; suspect && status == ONSET_OK && i < onset_array_size(out); i++)
         if (isnan(out->data[i]))
             status = onset_function_blame(
                 function, rows->data + i / function->outputs * function->inputs, 1, &call.job);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/parallel.h"
+#include "core/vector.h"
 
 size_t onset_block_bytes(const onset_function *function) {
     return onset_rows_bytes(function->inputs + function->outputs) + function->scratch_bytes;
@@ -16,10 +17,8 @@ onset_block onset_block_at(const onset_function *function, void *memory) {
 
 static size_t first_undefined(const double *out, size_t outputs, size_t lanes) {
     for (size_t j = 0; j < outputs; j++, out += ONSET_BLOCK) {
-        double magnitude = 0;
-#pragma omp simd reduction(+ : magnitude)
-        for (size_t lane = 0; lane < lanes; lane++) magnitude += fabs(out[lane]);
-        for (size_t lane = 0; isnan(magnitude) && lane < lanes; lane++)
+        if (onset_vector()->all_finite(out, lanes)) continue;
+        for (size_t lane = 0; lane < lanes; lane++)
             if (isnan(out[lane])) lanes = lane;
     }
     return lanes;
@@ -48,8 +47,7 @@ onset_status onset_function_strictly(const onset_function *function, const onset
 }
 
 void onset_rows_to_lanes(double *lanes, const double *rows, size_t count, size_t width) {
-    for (size_t j = 0; j < width; j++)
-        for (size_t i = 0; i < count; i++) lanes[j * ONSET_BLOCK + i] = rows[i * width + j];
+    onset_vector()->transpose(lanes, ONSET_BLOCK, rows, count, width);
 }
 
 void onset_lanes_to_rows(double *rows, const double *lanes, size_t count, size_t width) {

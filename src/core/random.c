@@ -62,7 +62,7 @@ double onset_random_normal(const onset_address *at, uint64_t slot) {
     supply words = {.at = at, .slot = slot};
     for (uint64_t word = first_word(at, slot);; word = next_word(&words)) {
         uint64_t layer = word % ONSET_LAYERS;
-        double x = onset_ziggurat_place(edges, word);
+        double x = onset_word_to_signed_unit(word) * edges[layer];
         if (fabs(x) < edges[layer + 1]) return x;
         if (layer == 0)
             return copysign(gsl_ran_ugaussian_tail(&(gsl_rng){&supply_type, &words}, edges[1]), x);

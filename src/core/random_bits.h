@@ -30,8 +30,8 @@ enum { ONSET_LAYERS = 1024 };
 // The half-width of each layer from the base up, ending in 0.
 const double *onset_ziggurat_edges(void);
 
-static inline double onset_ziggurat_place(const double *edges, uint64_t word) {
-    return (2 * onset_word_to_unit(word) - 1) * edges[word % ONSET_LAYERS];
+static inline double onset_word_to_signed_unit(uint64_t word) {
+    return 2 * onset_word_to_unit(word) - 1;
 }
 
 #endif

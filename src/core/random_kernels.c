@@ -35,21 +35,17 @@ static void fill_uniform(const onset_draws *draws, uint64_t slot, double *out) {
 static void fill_normal(const onset_draws *draws, uint64_t slot, double *restrict out) {
     const double *restrict edges = onset_ziggurat_edges();
     const size_t lanes = ONSET_GROUP * draws->columns;
-    uint64_t words[ONSET_BLOCK], outside[ONSET_BLOCK];
+    uint64_t words[ONSET_BLOCK];
     fill_words(draws, slot, words);
+    for (size_t i = 0; i < lanes; i++) out[i] = onset_word_to_signed_unit(words[i]);
+#pragma GCC unroll 4
     for (size_t i = 0; i < lanes; i++) {
-        out[i] = onset_ziggurat_place(edges, words[i]);
-        outside[i] = !(fabs(out[i]) < edges[words[i] % ONSET_LAYERS + 1]);
-    }
-    // About one place in 230 is not plainly under the curve.
-    for (size_t first = 0; first < lanes; first += ONSET_GROUP) {
-        uint64_t any = 0;
-        for (size_t i = 0; i < ONSET_GROUP; i++) any |= outside[first + i];
-        for (size_t i = first; any && i < first + ONSET_GROUP; i++) {
-            if (!outside[i]) continue;
-            onset_address at = onset_draws_lane(draws, i);
-            out[i] = onset_random_normal(&at, slot);
-        }
+        const double *layer = edges + words[i] % ONSET_LAYERS;
+        out[i] *= layer[0];
+        if (__builtin_expect(fabs(out[i]) < layer[1], 1)) continue;
+        // About one place in 230 is not plainly under the curve.
+        onset_address at = onset_draws_lane(draws, i);
+        out[i] = onset_random_normal(&at, slot);
     }
 }
 
@@ -62,8 +58,8 @@ static void fill_indices(const onset_draws *draws, uint64_t slot, uint64_t bound
 #pragma GCC ivdep
         for (size_t i = 0; i < half; i++) {
             uint64_t word = out[i];
-            out[i] = (word >> 32) * small >> 32;
-            out[half + i] = (word & UINT32_MAX) * small >> 32;
+            out[i] = (uint64_t)(uint32_t)(word >> 32) * small >> 32;
+            out[half + i] = (uint64_t)(uint32_t)word * small >> 32;
         }
         return;
     }

@@ -1,16 +1,34 @@
 #include "core/table.h"
 
+#include <gsl/gsl_randist.h>
+#include <math.h>
+#include <stdlib.h>
+
 static void pick_by_weight(const onset_table *table, const onset_block *block, uint64_t *picks) {
-    const gsl_ran_discrete_t *aliases = table->aliases;
-    const double count = (double)table->count;
-    double uniform[ONSET_BLOCK];
-    onset_random_block()->uniform(block->draws, 0, uniform);
-    for (size_t lane = 0; lane < block->lanes; lane++) {
-        // GSL stores Knuth's form of the cutoffs, (k + F[k]) / K, so one uniform serves twice.
-        int64_t cell = (int64_t)(uniform[lane] * count);
-        uint64_t keep = -(uint64_t)(uniform[lane] < aliases->F[cell]);
-        picks[lane] = ((uint64_t)cell & keep) | (aliases->A[cell] & ~keep);
+    const onset_alias *aliases = table->aliases;
+    const uint64_t count = table->count;
+    onset_random_block()->words(block->draws, 0, picks);
+#pragma GCC unroll 4
+    for (size_t lane = 0, lanes = block->lanes; lane < lanes; lane++) {
+        const uint32_t cell = (uint32_t)((picks[lane] >> 32) * count >> 32);
+        const uint32_t stays = -(uint32_t)((uint32_t)picks[lane] < aliases[cell].keep);
+        picks[lane] =
+            (cell & stays) | (aliases[cell].other & ~stays); // a branch would be a coin toss
     }
+}
+
+static onset_alias *make_aliases(const double *weights, size_t count) {
+    gsl_ran_discrete_t *walker = gsl_ran_discrete_preproc(count, weights);
+    if (!walker) return NULL;
+    onset_alias *aliases = onset_allocate(count, sizeof *aliases);
+    for (size_t k = 0; aliases && k < count; k++) {
+        // GSL stores Knuth's form of the cutoffs, (k + F[k]) / K.
+        const double keep = walker->F[k] * (double)count - (double)k;
+        aliases[k].keep = weights[k] > 0 ? (uint32_t)(fmin(fmax(keep, 0), 1) * UINT32_MAX) : 0;
+        aliases[k].other = (uint32_t)walker->A[k];
+    }
+    gsl_ran_discrete_free(walker);
+    return aliases;
 }
 
 static onset_status pick_rows(const onset_function *function, const onset_block *block,
@@ -27,7 +45,9 @@ static onset_status pick_rows(const onset_function *function, const onset_block 
     for (size_t j = 0; j < width; j++) {
         const double *column = table->rows + j;
         double *out = block->out + j * ONSET_BLOCK;
-        for (size_t lane = 0; lane < block->lanes; lane++) out[lane] = column[picks[lane] * width];
+#pragma GCC unroll 8
+        for (size_t lane = 0, lanes = block->lanes; lane < lanes; lane++)
+            out[lane] = width == 1 ? column[picks[lane]] : column[picks[lane] * width];
     }
     return ONSET_OK;
 }
@@ -41,12 +61,12 @@ onset_status onset_table_open(onset_table *table, const double *rows, size_t cou
                      .evaluate = pick_rows},
         .rows = rows,
         .count = count,
-        .aliases = weights ? gsl_ran_discrete_preproc(count, weights) : NULL,
+        .aliases = weights ? make_aliases(weights, count) : NULL,
     };
     return weights && !table->aliases ? ONSET_NO_MEMORY : ONSET_OK;
 }
 
 void onset_table_close(onset_table *table) {
-    if (table->aliases) gsl_ran_discrete_free(table->aliases);
+    free(table->aliases);
     table->aliases = NULL;
 }

@@ -4,15 +4,18 @@
 #ifndef ONSET_CORE_TABLE_H
 #define ONSET_CORE_TABLE_H
 
-#include <gsl/gsl_randist.h>
-
 #include "core/function.h"
+
+// A cell gives its own row if a 32-bit coin is below `keep`, and else the other.
+typedef struct {
+    uint32_t keep, other;
+} onset_alias;
 
 typedef struct {
     onset_function function;
     const double *rows; // borrowed
     size_t count;
-    gsl_ran_discrete_t *aliases; // NULL for equal weights
+    onset_alias *aliases; // NULL for equal weights
 } onset_table;
 
 // `weights` is NULL, or holds numbers that are finite, not negative and not all zero.

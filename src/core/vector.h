@@ -3,6 +3,7 @@
 #ifndef ONSET_CORE_VECTOR_H
 #define ONSET_CORE_VECTOR_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "core/isa.h"
@@ -14,6 +15,10 @@ typedef struct {
     onset_vector_map *quick_log;                     // within 3.5 ULP, at twice the speed
     void (*pow)(double *out, const double *base, const double *exponent, size_t count);
     double (*exp_one)(double x);
+    bool (*all_finite)(const double *x, size_t count);
+    // Rows of `width` values to one run of values for each column, `stride` apart.
+    void (*transpose)(double *columns, size_t stride, const double *rows, size_t count,
+                      size_t width);
 } onset_vector_kernels;
 
 ONSET_DECLARE_KERNELS(onset_vector_kernels, onset_vector)

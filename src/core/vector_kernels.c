@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "core/vector.h"
@@ -64,6 +65,30 @@ static double exp_one(double x) {
     return x;
 }
 
+static bool all_finite(const double *x, size_t count) {
+    int64_t others = 0;
+    for (size_t i = 0; i < count; i++) others += !(fabs(x[i]) < INFINITY);
+    return others == 0;
+}
+
+static inline void transpose_as(double *restrict columns, size_t stride,
+                                const double *restrict rows, size_t count, size_t width) {
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < width; j++) columns[j * stride + i] = rows[i * width + j];
+}
+
+// The commonest widths get loops of their own, which become vector shuffles.
+static void transpose(double *columns, size_t stride, const double *rows, size_t count,
+                      size_t width) {
+    if (width == 1)
+        transpose_as(columns, stride, rows, count, 1);
+    else if (width == 2)
+        transpose_as(columns, stride, rows, count, 2);
+    else
+        for (size_t j = 0; j < width; j++)
+            for (size_t i = 0; i < count; i++) columns[j * stride + i] = rows[i * width + j];
+}
+
 const onset_vector_kernels ONSET_FOR_THIS_ISA(onset_vector) = {
     .exp = map_exp,
     .log = map_log,
@@ -73,4 +98,6 @@ const onset_vector_kernels ONSET_FOR_THIS_ISA(onset_vector) = {
     .quick_log = map_quick_log,
     .pow = map_pow,
     .exp_one = exp_one,
+    .all_finite = all_finite,
+    .transpose = transpose,
 };

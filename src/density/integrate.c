@@ -9,6 +9,7 @@
 
 #include "core/parallel.h"
 #include "core/vector.h"
+#include "density/triangle.h"
 
 enum { DIM = ONSET_MAX_CUBATURE_DIM, MOST_BOXES = 20000, ATTEMPTS = 4 };
 
@@ -92,11 +93,12 @@ typedef struct {
     onset_job *job;
     onset_status status;
     size_t since_poll;
+    double y[DIM * ONSET_BLOCK];
 } box_task;
 
 static onset_status evaluate_block(box_task *task, const double *v, size_t lanes, double *values) {
     const onset_modes *modes = task->all->modes;
-    double y[DIM * ONSET_BLOCK], jacobian[ONSET_BLOCK];
+    double *y = task->y, jacobian[ONSET_BLOCK];
     onset_rows_to_lanes(y, v, lanes, modes->dim);
     for (size_t lane = 0; lane < lanes; lane++) jacobian[lane] = 1;
     for (double *row = y; row < y + modes->dim * ONSET_BLOCK; row += ONSET_BLOCK) {
@@ -110,7 +112,7 @@ static onset_status evaluate_block(box_task *task, const double *v, size_t lanes
     }
     onset_block block = onset_block_at(task->all->log_density, task->workspace);
     block.lanes = lanes;
-    onset_mode_colour(&modes->mode[0], modes->dim, y, task->workspace, lanes);
+    onset_triangle()->colour(&modes->mode[0], modes->dim, y, task->workspace, lanes);
     ONSET_TRY(onset_modes_evaluate(modes, task->all->log_density, &block, task->job));
     for (size_t lane = 0; lane < lanes; lane++)
         values[lane] = block.out[lane] - modes->mode[0].height;

@@ -7,6 +7,7 @@
 
 #include "core/vector.h"
 #include "density/chains.h"
+#include "density/triangle.h"
 
 // One block's move in progress. Rows are laid out as in a block.
 typedef struct {
@@ -63,7 +64,8 @@ static onset_status decide(mover *move) {
 
 static onset_status walk(mover *move) {
     draw_noise(move);
-    onset_mode_colour(&move->self->walk, move->dim, move->noise, move->proposal, move->lanes);
+    onset_triangle()->colour(&move->self->walk, move->dim, move->noise, move->proposal,
+                             move->lanes);
     for (size_t row = 0; row < move->dim * ONSET_BLOCK; row += ONSET_BLOCK)
         for (size_t lane = 0; lane < move->lanes; lane++)
             move->proposal[row + lane] += move->state[row + lane];
@@ -85,8 +87,9 @@ static void proposal_density(mover *move, bool cauchy, const double *x, double *
         const onset_mode *mode = &modes->mode[k];
         const double offset = log(move->self->share[k]) - (mode->log_mass - mode->height);
         const double slope = cauchy ? -0.5 * (double)(move->dim + 1) : -0.5;
-        onset_mode_whiten(mode, move->dim, x, move->spare, move->lanes);
-        squared_lengths(move->spare, move->dim, move->lanes, term);
+        const bool is_known = modes->count == 1 && x == move->proposal;
+        if (!is_known) onset_triangle()->whiten(mode, move->dim, x, move->spare, move->lanes);
+        squared_lengths(is_known ? move->noise : move->spare, move->dim, move->lanes, term);
         for (size_t lane = 0; cauchy && lane < move->lanes; lane++) term[lane] += 1;
         if (cauchy) onset_vector()->quick_log(term, term, move->lanes);
         for (size_t lane = 0; lane < move->lanes; lane++) {
@@ -110,11 +113,11 @@ static void propose_from_modes(mover *move, bool cauchy) {
     for (size_t row = 0; cauchy && row < end; row += ONSET_BLOCK)
         for (size_t lane = 0; lane < move->lanes; lane++) move->noise[row + lane] /= variate[lane];
 
-    onset_mode_colour(&modes->mode[0], move->dim, move->noise, move->proposal, move->lanes);
+    onset_triangle()->colour(&modes->mode[0], move->dim, move->noise, move->proposal, move->lanes);
     if (modes->count > 1) onset_random_block()->uniform(move->draws, move->slot++, variate);
     for (size_t k = 1; k < modes->count; k++) {
         below += move->self->share[k - 1];
-        onset_mode_colour(&modes->mode[k], move->dim, move->noise, move->spare, move->lanes);
+        onset_triangle()->colour(&modes->mode[k], move->dim, move->noise, move->spare, move->lanes);
         for (size_t row = 0; row < end; row += ONSET_BLOCK)
             for (size_t lane = 0; lane < move->lanes; lane++)
                 if (variate[lane] >= below) move->proposal[row + lane] = move->spare[row + lane];
@@ -153,6 +156,7 @@ static void adapt(onset_mode *steps, mover *move, size_t round, double *stretch)
         for (size_t j = 0; j <= i; j++) {
             const double *a = move->noise + i * ONSET_BLOCK, *b = move->noise + j * ONSET_BLOCK;
             double sum = i == j;
+#pragma omp simd reduction(+ : sum)
             for (size_t lane = 0; lane < move->lanes; lane++)
                 sum += weight[lane] * a[lane] * b[lane];
             stretch[i * dim + j] = sum;

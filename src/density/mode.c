@@ -6,35 +6,6 @@
 // NaN within this many widths of a mode is the model's fault.
 #define NEAR 30.0
 
-void onset_mode_whiten(const onset_mode *mode, size_t dim, const double *x, double *y,
-                       size_t lanes) {
-    for (size_t i = 0; i < dim; i++) {
-        double *restrict row = y + i * ONSET_BLOCK;
-        const double centre = mode->centre[i], shrink = 1 / mode->factor[i * dim + i];
-        for (size_t lane = 0; lane < lanes; lane++) row[lane] = x[i * ONSET_BLOCK + lane] - centre;
-        for (size_t j = 0; j < i; j++) {
-            const double weight = mode->factor[i * dim + j], *restrict done = y + j * ONSET_BLOCK;
-            if (weight == 0) continue;
-            for (size_t lane = 0; lane < lanes; lane++) row[lane] -= weight * done[lane];
-        }
-        for (size_t lane = 0; lane < lanes; lane++) row[lane] *= shrink;
-    }
-}
-
-void onset_mode_colour(const onset_mode *mode, size_t dim, const double *y, double *x,
-                       size_t lanes) {
-    for (size_t i = 0; i < dim; i++) {
-        double *restrict row = x + i * ONSET_BLOCK;
-        const double centre = mode->centre[i];
-        for (size_t lane = 0; lane < lanes; lane++) row[lane] = centre;
-        for (size_t j = 0; j <= i; j++) {
-            const double weight = mode->factor[i * dim + j], *restrict white = y + j * ONSET_BLOCK;
-            if (weight == 0) continue;
-            for (size_t lane = 0; lane < lanes; lane++) row[lane] += weight * white[lane];
-        }
-    }
-}
-
 void onset_mode_whiten_point(const onset_mode *mode, size_t dim, const double *x, double *y) {
     for (size_t i = 0; i < dim; i++) {
         double rest = x[i] - mode->centre[i];

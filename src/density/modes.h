@@ -31,13 +31,7 @@ void onset_modes_free(onset_modes *modes);
 onset_status onset_modes_evaluate(const onset_modes *modes, const onset_function *log_density,
                                   const onset_block *block, onset_job *job);
 
-// y = factor^-1 (x - centre), and its inverse, for lanes laid out as in a block.
-void onset_mode_whiten(const onset_mode *mode, size_t dim, const double *x, double *y,
-                       size_t lanes);
-void onset_mode_colour(const onset_mode *mode, size_t dim, const double *y, double *x,
-                       size_t lanes);
-
-// The same as whitening, for one point stored contiguously.
+// y = factor^-1 (x - centre)
 void onset_mode_whiten_point(const onset_mode *mode, size_t dim, const double *x, double *y);
 
 // Climbs from mode->centre to a local maximum, and fills in the rest of the mode.

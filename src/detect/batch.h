@@ -6,7 +6,7 @@
 #include "detect/study.h"
 
 // Thresholds are handled this many at a time, and padded with NaN to a multiple of it, plus one.
-enum { ONSET_LEVEL_CHUNK = 4 };
+enum { ONSET_LEVEL_CHUNK = 8 };
 
 typedef struct {
     const onset_study *study;

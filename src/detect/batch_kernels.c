@@ -5,14 +5,14 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// The runs now in the block. A column takes the observations after `start`, up to and including
-// `end`; its group of draws may begin earlier or finish later, and those steps are skipped.
+// The runs now in the block. A column's group of draws may begin before its observations do, or
+// finish after them, and those steps are skipped.
 typedef struct {
     _Alignas(64) double z[ONSET_BLOCK];
-    double peaks[ONSET_GROUP][ONSET_COLUMNS]; // after each step
-    double statistic[ONSET_COLUMNS], peak[ONSET_COLUMNS];
-    double time[ONSET_COLUMNS]; // just before the group
-    double start[ONSET_COLUMNS], end[ONSET_COLUMNS];
+    double peaks[1 + ONSET_GROUP][ONSET_COLUMNS]; // before the group, and after each step
+    double statistic[ONSET_COLUMNS];
+    double time[ONSET_COLUMNS];                      // just before the group
+    double first[ONSET_COLUMNS], end[ONSET_COLUMNS]; // the steps to take, counted from there
     double next_level[ONSET_COLUMNS];
     uint64_t stream[ONSET_COLUMNS], group[ONSET_COLUMNS];
     size_t run[ONSET_COLUMNS];
@@ -37,10 +37,10 @@ INLINE bool seat(const onset_batch *batch, columns *active, size_t column) {
         active->stream[column] = 2 * (batch->first_run + run) + active->changed;
         active->group[column] = (uint64_t)group;
         active->time[column] = origin + (double)(group * ONSET_GROUP);
-        active->start[column] = start;
-        active->end[column] = end;
+        active->first[column] = start - active->time[column];
+        active->end[column] = end - active->time[column];
         active->statistic[column] = batch->statistic[run];
-        active->peak[column] = batch->peak[run];
+        active->peaks[0][column] = batch->peak[run];
         active->next_level[column] = batch->levels[batch->passed[run]];
         return true;
     }
@@ -52,42 +52,42 @@ static void move_column(columns *active, size_t to, size_t from) {
     active->stream[to] = active->stream[from];
     active->group[to] = active->group[from];
     active->time[to] = active->time[from];
-    active->start[to] = active->start[from];
+    active->first[to] = active->first[from];
     active->end[to] = active->end[from];
     active->statistic[to] = active->statistic[from];
-    active->peak[to] = active->peak[from];
+    active->peaks[0][to] = active->peaks[0][from];
     active->next_level[to] = active->next_level[from];
 }
 
-INLINE bool is_taken(const columns *active, size_t column, double time) {
-    return (time > active->start[column]) & (time <= active->end[column]);
-}
-
-INLINE void settle(columns *active, size_t step, size_t column, double time, double next) {
-    const bool taken = is_taken(active, column, time);
-    const double kept = active->statistic[column], peak = active->peak[column];
-    active->statistic[column] = taken ? next : kept;
-    active->peaks[step][column] = active->peak[column] = taken & (next > peak) ? next : peak;
+// Takes a step, unless the column skips it.
+INLINE void settle(columns *active, size_t step, size_t column, double next) {
+    const bool is_taken =
+        ((double)step >= active->first[column]) & ((double)step < active->end[column]);
+    const double kept = active->statistic[column], statistic = is_taken ? next : kept;
+    const double peak = active->peaks[step][column];
+    active->statistic[column] = statistic;
+    active->peaks[step + 1][column] = statistic > peak ? statistic : peak;
 }
 
 INLINE void advance_built_in(const onset_rule *rule, onset_rule_kind kind, columns *active) {
     const onset_growth steady = rule->growth;
     const double upper = rule->upper;
+    const size_t count = active->count;
     for (size_t step = 0; step < ONSET_GROUP; step++) {
-        const double *row = active->z + step * active->count, offset = (double)step + 1;
+        const double *row = active->z + step * count;
 #pragma omp simd
-        for (size_t i = 0; i < active->count; i++) {
-            const double time = active->time[i] + offset, last = active->statistic[i];
+        for (size_t i = 0; i < count; i++) {
+            const double last = active->statistic[i], time = active->time[i] + (double)step + 1;
             double next;
             if (kind == ONSET_RULE_CUSUM) {
-                next = onset_cusum_step(last, row[i]);
+                next = onset_cusum_step(last, row[i], 0);
             } else if (kind == ONSET_RULE_STEADY_ODDS) {
                 next = onset_odds_step(steady, last, row[i]);
             } else {
                 next = onset_odds_step(onset_deadline_growth(upper, time), last, row[i]);
                 next = time > upper ? INFINITY : next;
             }
-            settle(active, step, i, time, next);
+            settle(active, step, i, next);
         }
     }
 }
@@ -96,7 +96,7 @@ static void advance_log_odds(const onset_rule *rule, columns *active) {
     for (size_t lane = 0; lane < ONSET_GROUP * active->count; lane++) {
         const size_t step = lane / active->count, i = lane % active->count;
         const double time = active->time[i] + (double)step + 1;
-        settle(active, step, i, time,
+        settle(active, step, i,
                onset_log_odds_step(rule, time, active->statistic[i], active->z[lane]));
     }
 }
@@ -115,8 +115,7 @@ static onset_status advance_custom(const onset_batch *batch, columns *active, on
             return status;
         }
 #pragma omp simd
-        for (size_t i = 0; i < active->count; i++)
-            settle(active, step, i, active->time[i] + (double)step + 1, block.out[i]);
+        for (size_t i = 0; i < active->count; i++) settle(active, step, i, block.out[i]);
     }
     return ONSET_OK;
 }
@@ -148,23 +147,28 @@ static onset_status advance(const onset_batch *batch, columns *active, onset_job
 // reached get times too, which a later group overwrites.
 INLINE void record_alarms(const onset_batch *batch, columns *active, size_t column) {
     const size_t run = active->run[column];
-    const double peak = active->peak[column], first_time = active->time[column] + 1;
+    const double peak = active->peaks[ONSET_GROUP][column], first_time = active->time[column] + 1;
     double *alarms = batch->alarms + run * batch->level_stride;
     size_t passed = batch->passed[run];
+    double path[ONSET_GROUP];
+    for (size_t step = 0; step < ONSET_GROUP; step++) path[step] = active->peaks[step + 1][column];
+    const double *levels;
     do {
-        const double *levels = batch->levels + passed;
+        levels = batch->levels + passed;
         int64_t reached = 0;
 #pragma omp simd reduction(+ : reached)
         for (size_t k = 0; k < ONSET_LEVEL_CHUNK; k++) {
-            double time = first_time;
-#pragma GCC unroll 8
-            for (size_t step = 0; step < ONSET_GROUP; step++)
-                time += active->peaks[step][column] < levels[k] ? 1.0 : 0.0;
-            alarms[passed + k] = time;
-            reached += peak >= levels[k];
+            // The peaks are in order, so three comparisons count those below.
+            const double level = levels[k];
+            const bool four = path[3] < level;
+            const bool two = (four ? path[5] : path[1]) < level;
+            const double even = four ? (two ? path[6] : path[4]) : (two ? path[2] : path[0]);
+            alarms[passed + k] =
+                first_time + (four ? 4.0 : 0.0) + (two ? 2.0 : 0.0) + (even < level ? 1.0 : 0.0);
+            reached += peak >= level;
         }
         passed += (size_t)reached;
-    } while (peak >= batch->levels[passed]);
+    } while (peak >= levels[ONSET_LEVEL_CHUNK]);
     batch->passed[run] = (uint32_t)passed;
     active->next_level[column] = batch->levels[passed];
 }
@@ -176,22 +180,25 @@ INLINE size_t lowest_bit(uint32_t bits) { return (size_t)__builtin_ctz(bits); }
 static void review(const onset_batch *batch, columns *active) {
     uint32_t crossed = 0, finished = 0;
     for (size_t i = 0; i < active->count; i++)
-        crossed |= (uint32_t)(active->peak[i] >= active->next_level[i]) << i;
+        crossed |= (uint32_t)(active->peaks[ONSET_GROUP][i] >= active->next_level[i]) << i;
     for (; crossed; crossed &= crossed - 1) record_alarms(batch, active, lowest_bit(crossed));
 
     for (size_t i = 0; i < active->count; i++) {
         active->time[i] += ONSET_GROUP;
+        active->first[i] = 0;
+        active->end[i] -= ONSET_GROUP;
+        active->peaks[0][i] = active->peaks[ONSET_GROUP][i];
         active->group[i]++;
     }
     for (size_t i = 0; i < active->count; i++) {
-        const bool ended = active->time[i] >= active->end[i], won = isnan(active->next_level[i]);
+        const bool ended = active->end[i] <= 0, won = isnan(active->next_level[i]);
         finished |= (uint32_t)(ended | won) << (ONSET_COLUMNS - 1 - i);
     }
     // From the last column down, so that the one moved into a gap has been reviewed.
     for (; finished; finished &= finished - 1) {
         const size_t column = ONSET_COLUMNS - 1 - lowest_bit(finished);
         batch->statistic[active->run[column]] = active->statistic[column];
-        batch->peak[active->run[column]] = active->peak[column];
+        batch->peak[active->run[column]] = active->peaks[0][column];
         if (!seat(batch, active, column)) move_column(active, column, --active->count);
     }
 }

@@ -43,16 +43,13 @@ onset_status onset_detector_update(const onset_detector *detector, onset_detecto
                                    const double *observation, onset_job *job) {
     const onset_function *increment = detector->increment;
     const onset_presence presence = onset_presence_of(observation, increment->inputs);
-    onset_detector_state next = *state;
     double z = NAN;
-    job->failure.position = (uint64_t)next.time + 1;
+    job->failure.position = (uint64_t)state->time + 1;
     if (presence == ONSET_PRESENT)
         ONSET_TRY(increment->evaluate_one(increment, observation, &z, job));
     if (presence != ONSET_MISSING && isnan(z))
-        return onset_reject_observation(increment, observation, next.time + 1, job);
+        return onset_reject_observation(increment, observation, state->time + 1, job);
 
     const double ratio = onset_rule_has_odds(&detector->rule) ? detector->exp(z) : 0;
-    ONSET_TRY(onset_advance(detector, detector->rule.kind, &next, z, ratio, job));
-    *state = next;
-    return ONSET_OK;
+    return onset_advance(detector, state, z, ratio, job);
 }

@@ -32,7 +32,7 @@ double onset_log_odds_step(const onset_rule *rule, double time, double log_odds,
     if (time > rule->upper) return INFINITY;
     if (z == -INFINITY) return z;
     const bool steady = rule->kind == ONSET_RULE_STEADY_ODDS;
-    const onset_growth growth = steady ? rule->growth : onset_deadline_growth(rule->upper, time);
+    const onset_growth growth = onset_rule_growth(rule, time);
     if (log_odds < ONSET_LARGEST_LOG_ODDS) return log(growth.keep * exp(log_odds) + growth.add) + z;
     return log_odds + ((steady ? rule->log_keep : log1p(growth.add)) + z);
 }

@@ -50,19 +50,26 @@ static inline onset_growth onset_deadline_growth(double upper, double time) {
     return (onset_growth){1 + add, add};
 }
 
+static inline onset_growth onset_rule_growth(const onset_rule *rule, double time) {
+    return rule->kind == ONSET_RULE_STEADY_ODDS ? rule->growth
+                                                : onset_deadline_growth(rule->upper, time);
+}
+
 // Arranged so that only one product and one sum wait for the last step.
 static inline double onset_odds_step(onset_growth growth, double odds, double ratio) {
     return odds * (growth.keep * ratio) + growth.add * ratio;
 }
 
-// An observation that `after` cannot produce clears even an infinite statistic.
-static inline double onset_cusum_step(double statistic, double z) {
+// An observation that `after` cannot produce clears even an infinite statistic. Loops pass a `zero`
+// that the compiler cannot see, and so get a maximum instead of a branch that is a coin toss.
+static inline double onset_cusum_step(double statistic, double z, double zero) {
     const double sum = statistic + z;
-    return sum > 0 ? sum : 0;
+    return sum > zero ? sum : zero;
 }
 
 // Odds are kept as they are between exp(-600) and exp(600), and as logs beyond.
 #define ONSET_LARGEST_LOG_ODDS 600.0
+#define ONSET_LARGEST_ODDS 3.7e260
 
 // The same step for log odds of any size, and any time after `lower`.
 double onset_log_odds_step(const onset_rule *rule, double time, double log_odds, double z);

@@ -25,13 +25,6 @@ typedef struct {
     double block[];
 } stretch;
 
-static double magnitude(const double *values, size_t count) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++) sum += fabs(values[i]);
-    return sum;
-}
-
 // Scores rows, with NaN for a missing one, and returns how many come before the first bad one.
 static size_t score_block(const onset_function *increment, const double *rows, size_t count,
                           double *z, void *memory, onset_job *job) {
@@ -41,7 +34,8 @@ static size_t score_block(const onset_function *increment, const double *rows, s
     block.out = z;
     onset_rows_to_lanes(memory, rows, count, dim);
     increment->evaluate(increment, &block, job); // only callbacks fail
-    if (isfinite(magnitude(rows, count * dim) + magnitude(z, count))) return count;
+    if (onset_vector()->all_finite(rows, count * dim) && onset_vector()->all_finite(z, count))
+        return count;
     for (size_t i = 0; i < count; i++) {
         onset_presence presence = onset_presence_of(rows + i * dim, dim);
         if (presence == ONSET_MISSING)
@@ -52,36 +46,62 @@ static size_t score_block(const onset_function *increment, const double *rows, s
     return count;
 }
 
-ONSET_INLINE onset_status recurse_as(onset_rule_kind kind, scan *all, stretch *work, size_t *count,
-                                     onset_job *job) {
-    const onset_detector detector = *all->detector;
-    const bool stop_at_alarm = all->series->stop_at_alarm;
-    onset_detector_state state = all->state;
-    for (size_t i = 0, end = *count; i < end; i++) {
-        onset_status status =
-            onset_advance(&detector, kind, &state, work->z[i], work->ratio[i], job);
-        if (status != ONSET_OK) {
-            job->failure.position = (uint64_t)state.time;
-            return status;
-        }
-        work->z[i] = state.linear ? 0 : state.value;
-        work->ratio[i] = state.linear ? state.value : 1;
-        if (stop_at_alarm && state.alarm) {
-            all->stopped = true;
-            *count = i + 1;
-            break;
-        }
+typedef enum { GLIDE_ODDS, GLIDE_LOG_ODDS, GLIDE_CUSUM } glide_kind;
+
+// Takes steps for as long as they are routine, with the statistic strictly between two limits, and
+// returns where that ends. It is onset_advance with the rare cases left out.
+ONSET_INLINE size_t glide(glide_kind kind, const onset_rule *rule, onset_detector_state *state,
+                          stretch *work, size_t i, size_t end, double floor, double ceiling) {
+    const onset_growth growth = rule->growth;
+    static const volatile double hidden_zero = 0;
+    const double log_keep = rule->log_keep, zero = hidden_zero;
+    onset_detector_state now = *state;
+    for (; i < end; i++) {
+        const double z = work->z[i];
+        const double next = kind == GLIDE_ODDS ? onset_odds_step(growth, now.value, work->ratio[i])
+                            : kind == GLIDE_CUSUM ? onset_cusum_step(now.value, z, zero)
+                                                  : now.value + (log_keep + z);
+        if (!(next > floor && next < ceiling) || (kind == GLIDE_CUSUM && isnan(z))) break;
+        now.value = next;
+        now.time++;
+        onset_track_change(&now, log_keep + z, true, zero);
+        work->z[i] = kind == GLIDE_ODDS ? 0 : next;
+        work->ratio[i] = kind == GLIDE_ODDS ? next : 1;
     }
-    all->state = state;
-    return ONSET_OK;
+    *state = now;
+    return i;
+}
+
+static size_t take_routine_steps(scan *all, stretch *work, size_t first, size_t end) {
+    const onset_detector *detector = all->detector;
+    const onset_rule *rule = &detector->rule;
+    onset_detector_state *state = &all->state;
+    const bool stops = all->series->stop_at_alarm, steady = rule->kind == ONSET_RULE_STEADY_ODDS;
+    const double ceiling = stops ? detector->threshold : INFINITY;
+    size_t next = first;
+    if (rule->kind == ONSET_RULE_CUSUM)
+        next = glide(GLIDE_CUSUM, rule, state, work, first, end, -1, ceiling);
+    else if (steady && state->linear)
+        next = glide(GLIDE_ODDS, rule, state, work, first, end, 1 / ONSET_LARGEST_ODDS,
+                     fmin(stops ? detector->surely_below : INFINITY, ONSET_LARGEST_ODDS));
+    else if (steady && state->value >= ONSET_LARGEST_LOG_ODDS)
+        next =
+            glide(GLIDE_LOG_ODDS, rule, state, work, first, end, ONSET_LARGEST_LOG_ODDS, ceiling);
+    if (next > first) state->alarm = onset_is_over_threshold(detector, state);
+    return next;
 }
 
 static onset_status recurse(scan *all, stretch *work, size_t *count, onset_job *job) {
-    switch (all->detector->rule.kind) {
-    case ONSET_RULE_STEADY_ODDS: return recurse_as(ONSET_RULE_STEADY_ODDS, all, work, count, job);
-    case ONSET_RULE_CUSUM: return recurse_as(ONSET_RULE_CUSUM, all, work, count, job);
-    default: return recurse_as(all->detector->rule.kind, all, work, count, job);
+    onset_detector_state *state = &all->state;
+    for (size_t i = 0; (i = take_routine_steps(all, work, i, *count)) < *count; i++) {
+        job->failure.position = (uint64_t)state->time + 1;
+        ONSET_TRY(onset_advance(all->detector, state, work->z[i], work->ratio[i], job));
+        work->z[i] = state->linear ? 0 : state->value;
+        work->ratio[i] = state->linear ? state->value : 1;
+        all->stopped = all->series->stop_at_alarm && state->alarm;
+        if (all->stopped) *count = i + 1;
     }
+    return ONSET_OK;
 }
 
 static void write_statistics(const onset_rule *rule, stretch *work, size_t count, double *out) {
@@ -89,8 +109,8 @@ static void write_statistics(const onset_rule *rule, stretch *work, size_t count
         memcpy(out, work->z, count * sizeof *out);
         return;
     }
-    onset_vector()->quick_log(work->ratio, work->ratio, count);
-    for (size_t i = 0; i < count; i++) out[i] = work->z[i] + work->ratio[i];
+    onset_vector()->quick_log(out, work->ratio, count);
+    for (size_t i = 0; i < count; i++) out[i] += work->z[i];
 }
 
 static onset_status scan_stretch(void *shared, size_t task, void *workspace, onset_job *job) {

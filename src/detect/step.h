@@ -24,14 +24,12 @@ onset_status onset_reject_observation(const onset_function *increment, const dou
 onset_status onset_custom_step(const onset_rule *rule, double statistic, double z, double *next,
                                onset_job *job);
 
-ONSET_INLINE void onset_advance_odds(const onset_rule *rule, onset_rule_kind kind,
-                                     onset_detector_state *state, double z, double ratio) {
-    const double time = (double)state->time, largest = 3.7e260; // just under exp(600)
-    if (state->linear) {
-        const bool steady = kind == ONSET_RULE_STEADY_ODDS;
-        const double odds = onset_odds_step(
-            steady ? rule->growth : onset_deadline_growth(rule->upper, time), state->value, ratio);
-        if (odds < largest && odds > 1 / largest && (steady || time <= rule->upper)) {
+ONSET_INLINE void onset_advance_odds(const onset_rule *rule, onset_detector_state *state, double z,
+                                     double ratio) {
+    const double time = (double)state->time;
+    if (state->linear && time <= rule->upper) {
+        const double odds = onset_odds_step(onset_rule_growth(rule, time), state->value, ratio);
+        if (odds < ONSET_LARGEST_ODDS && odds > 1 / ONSET_LARGEST_ODDS) {
             state->value = odds;
             return;
         }
@@ -42,40 +40,41 @@ ONSET_INLINE void onset_advance_odds(const onset_rule *rule, onset_rule_kind kin
     state->value = state->linear ? exp(log_odds) : log_odds;
 }
 
-ONSET_INLINE bool onset_is_over_threshold(const onset_detector *detector,
-                                          onset_detector_state state) {
-    if (!state.linear) return state.value >= detector->threshold;
-    if (state.value < detector->surely_below) return false;
-    if (state.value > detector->surely_above) return true;
-    onset_detector_state copy = state; // lets the caller's state stay in registers
-    return onset_detector_statistic(&copy) >= detector->threshold;
+// The posterior mode of the change time is a CUSUM too, with the prior's slope added to z. Whether
+// it restarts is a coin toss, so that is done with masks.
+ONSET_INLINE void onset_track_change(onset_detector_state *state, double gain, bool may_restart,
+                                     double zero) {
+    const int64_t stays = -(int64_t)((state->evidence > 0) | !may_restart);
+    state->change = (state->change & stays) | (state->time & ~stays);
+    state->evidence = onset_cusum_step(state->evidence, gain, zero);
 }
 
-// `z` is NaN for a missing observation, and `ratio` is exp z. `kind` repeats the rule's, so that a
-// loop can be compiled for each. After a failure the state is of no use.
-ONSET_INLINE onset_status onset_advance(const onset_detector *detector, onset_rule_kind kind,
-                                        onset_detector_state *state, double z, double ratio,
-                                        onset_job *job) {
+ONSET_INLINE bool onset_is_over_threshold(const onset_detector *detector,
+                                          const onset_detector_state *state) {
+    if (!state->linear) return state->value >= detector->threshold;
+    if (state->value < detector->surely_below) return false;
+    return state->value > detector->surely_above ||
+           onset_detector_statistic(state) >= detector->threshold;
+}
+
+// `z` is NaN for a missing observation, and `ratio` is exp z. A failure leaves the state as it was.
+ONSET_INLINE onset_status onset_advance(const onset_detector *detector, onset_detector_state *state,
+                                        double z, double ratio, onset_job *job) {
     const onset_rule *rule = &detector->rule;
     const bool missing = isnan(z);
-    if (__builtin_expect(missing, 0)) z = 0, ratio = 1;
-    if ((double)++state->time > rule->lower) {
-        if (kind == ONSET_RULE_CUSTOM) {
-            double next;
-            ONSET_TRY(onset_custom_step(rule, state->value, z, &next, job));
-            state->value = next;
-        } else if (kind == ONSET_RULE_CUSUM) {
-            state->value = onset_cusum_step(state->value, z);
-        } else {
-            onset_advance_odds(rule, kind, state, z, ratio);
-        }
-        // The posterior mode of the change time is a CUSUM too, with the prior's slope as drift.
-        const int64_t restart =
-            -(int64_t)(!(state->evidence > 0) & ((double)state->time - 1 <= rule->upper));
-        state->change = (state->time & restart) | (state->change & ~restart);
-        state->evidence = onset_cusum_step(state->evidence, z + rule->log_keep);
+    if (missing) z = 0, ratio = 1;
+    if (rule->kind == ONSET_RULE_CUSTOM) {
+        double next;
+        ONSET_TRY(onset_custom_step(rule, state->value, z, &next, job));
+        state->value = next;
     }
-    state->alarm = (state->alarm || !missing) && onset_is_over_threshold(detector, *state);
+    const double earlier = (double)state->time++;
+    if (earlier >= rule->lower) {
+        if (rule->kind == ONSET_RULE_CUSUM) state->value = onset_cusum_step(state->value, z, 0);
+        if (onset_rule_has_odds(rule)) onset_advance_odds(rule, state, z, ratio);
+        onset_track_change(state, rule->log_keep + z, earlier <= rule->upper, 0);
+    }
+    state->alarm = (state->alarm || !missing) && onset_is_over_threshold(detector, state);
     return ONSET_OK;
 }
 

@@ -71,13 +71,13 @@ static void run_lane_by_lane(const strip *self, onset_op op, double *out, operan
     }
 }
 
-static void run_instruction(strip *self, const onset_instruction *instruction) {
+static void run_instruction(strip *self, const onset_instruction *instruction, double *out) {
     const onset_op op = instruction->op;
     const uint32_t *slot = instruction->operand;
     operand x = fetch(self, slot[0], 0);
     operand y = slot[1] == slot[0] ? x : fetch(self, slot[1], 1);
     operand z = slot[2] == slot[0] ? x : fetch(self, slot[2], 2);
-    double *out = register_at(self, instruction->target), *const end = out + self->padded;
+    double *const end = out + self->padded;
     switch (op) {
         ONSET_ARITHMETIC_OPS(RUN_ARITHMETIC)
         ONSET_ELEMENTARY_OPS(RUN_ELEMENTARY)
@@ -100,6 +100,10 @@ static onset_status run_block(const onset_function *function, const onset_block 
                               onset_job *job) {
     (void)job;
     const onset_program *program = (const onset_program *)function;
+    const onset_instruction *body = program->code + program->prologue_length;
+    const onset_instruction *end = program->code + program->length;
+    // A lone output is the last instruction's result, and is written in its place.
+    const bool is_direct = function->outputs == 1 && body < end;
     strip self;
     self.program = program;
     self.registers = block->scratch;
@@ -108,9 +112,11 @@ static onset_status run_block(const onset_function *function, const onset_block 
         self.inputs = function->inputs ? block->in + first : NULL;
         self.lanes = block->lanes - first < program->strip ? block->lanes - first : program->strip;
         self.padded = (self.lanes + CHUNK - 1) / CHUNK * CHUNK;
-        for (size_t k = program->prologue_length; k < program->length; k++)
-            run_instruction(&self, &program->code[k]);
-        for (size_t j = 0; j < function->outputs; j++) {
+        for (const onset_instruction *code = body; code < end; code++)
+            run_instruction(&self, code,
+                            is_direct && code + 1 == end ? block->out + first
+                                                         : register_at(&self, code->target));
+        for (size_t j = 0; j < function->outputs && !is_direct; j++) {
             operand result = fetch(&self, program->output_slots[j], 0);
             double *out = block->out + j * ONSET_BLOCK + first;
             for (size_t i = 0; i < self.padded; i += CHUNK, result.at += result.advance)

@@ -52,6 +52,16 @@ for _, count in ipairs { 1000, 1000000 } do
   )
   timing.row(("d:statistics, %d rows, array, 2 threads"):format(count), two, "Lua loop", loop)
   timing.row(("d:statistics, %d rows, array, 1 thread"):format(count), one, "Lua loop", loop)
-  timing.row(("d:statistics, %d rows, Lua list, 2 threads"):format(count), from_list, "Lua loop", loop)
-  timing.row(("d:update, each of %d rows"):format(count), updates / count, "Lua loop's body", loop / count)
+  timing.row(
+    ("d:statistics, %d rows, Lua list, 2 threads"):format(count),
+    from_list,
+    "Lua loop",
+    loop
+  )
+  timing.row(
+    ("d:update, each of %d rows"):format(count),
+    updates / count,
+    "Lua loop's body",
+    loop / count
+  )
 end

@@ -32,15 +32,21 @@ end
 local drawn = tilted(1)
 local tasks = {
   { "normaliser, quartic", function() tilted(1):log_normalizer() end },
-  { "normaliser, 20 spins", function() ising { size = 20, coupling = 0.3 }:log_normalizer() end },
+  { "normaliser, 20 spins", function() ising({ size = 20, coupling = 0.3 }):log_normalizer() end },
   { "a million draws, quartic", function() drawn:draw(1e6) end },
   { "detector with its scale, quartic", function() detector(tilted(0), tilted(1)) end },
   {
     "detector with its scale, 50 spins",
     function() detector(ising { size = 50, coupling = 0.2 }, ising { size = 50, coupling = 0.35 }) end,
   },
-  { "detector with its scale, 100 dimensions", function() detector(Chain { pull = 0.3 }, Chain { pull = 0.4 }) end },
-  { "detector with its scale, callback", function() detector(Callback { mean = 0 }, Callback { mean = 1 }) end },
+  {
+    "detector with its scale, 100 dimensions",
+    function() detector(Chain { pull = 0.3 }, Chain { pull = 0.4 }) end,
+  },
+  {
+    "detector with its scale, callback",
+    function() detector(Callback { mean = 0 }, Callback { mean = 1 }) end,
+  },
   {
     "detector calibrated to arl = 10000",
     function() detector(normal(0, 1), normal(1, 1), { calibrate = true }) end,

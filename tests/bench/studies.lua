@@ -22,8 +22,12 @@ local function pooled(name, size, scale)
     onset.write_csv(("%s/%s-%s.csv"):format(folder.path, name, side), columns)
     options[side] = onset.pool(draws)
   end
-  options.detector =
-    onset.detector { before = example.before, after = example.after, change = example.change, scale = scale }
+  options.detector = onset.detector {
+    before = example.before,
+    after = example.after,
+    change = example.change,
+    scale = scale,
+  }
   return options
 end
 
@@ -33,14 +37,20 @@ local studies = {
   { name = "rbm", options = pooled("rbm", 20000, 1.393), result = "add" },
   {
     name = "cusum",
-    options = { detector = onset.detector { before = normal(0, 1), after = normal(1, 1), threshold = 4 } },
+    options = {
+      detector = onset.detector { before = normal(0, 1), after = normal(1, 1), threshold = 4 },
+    },
     result = "arl",
   },
 }
 
 local peers, python = {}, os.getenv "ONSET_PEER_PYTHON"
 if python and io.open(python) then
-  local command = ("'%s' tests/bench/peers.py %s %s"):format(python, folder.path, table.concat(SIZES, " "))
+  local command = ("'%s' tests/bench/peers.py %s %s"):format(
+    python,
+    folder.path,
+    table.concat(SIZES, " ")
+  )
   local process = io.popen(command)
   for line in process:lines() do
     local peer, name, runs, seconds, result = line:match "(.*)\t(.*)\t(.*)\t(.*)\t(.*)"
@@ -59,13 +69,17 @@ end
 
 for _, study in ipairs(studies) do
   for _, runs in ipairs(SIZES) do
-    local single, task = simulation(study.options, runs, 1), ("simulate %s, %d runs"):format(study.name, runs)
+    local single, task =
+      simulation(study.options, runs, 1), ("simulate %s, %d runs"):format(study.name, runs)
     local time, double = timing.best(single, simulation(study.options, runs, 2))
     local row = single()[1]
     for _, entry in ipairs(peers) do
       local peer, name, peer_runs, seconds, result = table.unpack(entry)
       if name == study.name and peer_runs == runs then
-        assert(math.abs(result - row[study.result]) < 6 * row[study.result .. "_se"], peer .. " disagrees")
+        assert(
+          math.abs(result - row[study.result]) < 6 * row[study.result .. "_se"],
+          peer .. " disagrees"
+        )
         timing.row(task, time, peer, seconds)
       end
     end
@@ -77,5 +91,8 @@ end
 for _, name in ipairs { "quartic", "rbm" } do
   local options = { detector = onset.detector(examples[name]), alpha = alphas }
   local runs = SIZES[#SIZES]
-  timing.row(("simulate %s from its density, %d runs"):format(name, runs), timing.best(simulation(options, runs, 1)))
+  timing.row(
+    ("simulate %s from its density, %d runs"):format(name, runs),
+    timing.best(simulation(options, runs, 1))
+  )
 end

@@ -19,7 +19,9 @@ end
 
 function timing.show(time)
   for _, unit in ipairs { { 1, "s" }, { 1e-3, "ms" }, { 1e-6, "us" }, { 1e-9, "ns" } } do
-    if time >= unit[1] or unit[1] == 1e-9 then return ("%.3g %s"):format(time / unit[1], unit[2]) end
+    if time >= unit[1] or unit[1] == 1e-9 then
+      return ("%.3g %s"):format(time / unit[1], unit[2])
+    end
   end
 end
 

@@ -3,8 +3,12 @@ local compile = require "onset.compile"
 local density = require "onset.model.density"
 local errors = require "onset.errors"
 local explain = require "onset.model.explain"
+local grid = require "onset.model.grid"
+local intrinsics = require "onset.compile.intrinsics"
 
 local increment = {}
+
+local MOST_TABULATED = 2 ^ 10
 
 --- A model's Hyvärinen score. A model that compiles keeps its exact derivatives beside one that
 --- does not.
@@ -84,6 +88,30 @@ function increment.custom(pair, score)
     if z ~= z then errors.blame(score, "the score is infinite under both models") end
     return z
   end, { input = before.space.dim or 0, probes = before.space:probes() })
+end
+
+--- Looks the increment up, where there are few enough states to score them all beforehand.
+---@param kernel onset.Kernel
+---@param space onset.Space
+---@return onset.Kernel
+function increment.tabulated(kernel, space)
+  local is_worthwhile = kernel.compiled and kernel.native:cost() > 12 * space.size
+  local box = is_worthwhile and space.two_valued and grid.covering(space, kernel, MOST_TABULATED)
+  if not box then return kernel end
+  local scores = assert(kernel.native:map(grid.states(box, space))):totable()
+
+  -- Only errors come here, and the full computation says which.
+  local function explain_failure(x) return kernel:at(x) end
+  intrinsics.handlers[explain_failure] = function(trace) trace:raise() end
+  return compile(function(x)
+    local index = 1
+    for i, value in ipairs(space:to_list(x)) do
+      index = index + (value - space.lower[i]) * (2 ^ (i - 1) / box.step)
+    end
+    local z = space:contains(x) and scores[index]
+    if z and z == z then return z end
+    return explain_failure(x)
+  end, { input = space.dim or 0 })
 end
 
 return increment

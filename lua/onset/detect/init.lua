@@ -191,6 +191,9 @@ function detect.new(given)
   local inner =
     { options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 }
   inner.increment, inner.scale = make_increment(chosen, inner.rule)
+  if chosen.before.space:equals(chosen.after.space) and type(chosen.score) == "string" then
+    inner.increment = increment.tabulated(inner.increment, chosen.before.space)
+  end
   inner.threshold = chosen.threshold or detect.thresholds(inner, { chosen.alpha or chosen.arl })[1]
   inner.core = native.detector(inner.rule, inner.increment.native, inner.threshold)
   return setmetatable({ inner = inner, update = inner.core:updater(errors.fail) }, Detector)

@@ -35,6 +35,8 @@ function paths.increments(machinery, from, thresholds, expected_steps)
   return { sampler = native.table(scores, from.weights), exponentiated = exponentiated }
 end
 
+local change_kernels = setmetatable({}, { __mode = "k" })
+
 --- The value of nu for each run.
 ---@param change onset.ChangePrior|number
 ---@param runs integer
@@ -42,7 +44,11 @@ end
 ---@return onset.Array
 function paths.changes(change, runs, seed)
   if type(change) == "number" then return native.filled(runs, change) end
-  local kernel = source.kernel(function(generator) return change:sample(generator) end, 0)
+  local kernel = change_kernels[change]
+  if not kernel or not kernel:is_current() then
+    kernel = source.kernel(function(generator) return change:sample(generator) end, 0)
+    change_kernels[change] = kernel
+  end
   return source.draw({ sampler = kernel.native, width = 0 }, runs, seed, rng.salt.change)
 end
 

@@ -5,10 +5,9 @@
 -- more makes no difference to the alarm's time. So K is taken with s D capped at such a value, and the
 -- bound holds for the detector, which caps nothing.
 local compile = require "onset.compile"
-local density = require "onset.model.density"
 local errors = require "onset.errors"
 local increment = require "onset.detect.increment"
-local mass = require "onset.model.mass"
+local lattice = require "onset.model.lattice"
 local native = require "onset.native"
 local normalizer = require "onset.model.normalizer"
 local rng = require "onset.rng"
@@ -17,7 +16,7 @@ local source = require "onset.model.source"
 local huge, abs = math.huge, math.abs
 
 local PILOT_DRAWS, MOST_DRAWS, MOST_WORK = 4096, 2 ^ 22, 4e9
-local LEAST_CAP = 30
+local LEAST_CAP, LARGEST_CAP = 30, 300
 local CONFIDENCE, LEAST_EFFECTIVE_DRAWS, WANTED_PRECISION = 3, 30, 0.02
 
 ---@class onset.ScaleProblem
@@ -27,6 +26,7 @@ local CONFIDENCE, LEAST_EFFECTIVE_DRAWS, WANTED_PRECISION = 3, 30, 0.02
 ---@field mean number of D before the change
 ---@field sd number likewise
 ---@field cap number
+---@field ratio onset.Kernel of D, with the scale and the cap as parameters
 ---@field seed integer
 
 ---@param reason string
@@ -37,20 +37,11 @@ local function refuse(reason)
   )
 end
 
---- A large change has large increments, so the cap rises with them, and then never binds.
----@param problem onset.ScaleProblem
----@param scale number
----@return number[]
-local function scale_and_cap(problem, scale)
-  return { scale, problem.cap + 2 * scale * abs(problem.mean) }
-end
-
 --- The positive root of K, from below. K(s) / s rises, and is a straight line for a normal D.
 ---@param problem onset.ScaleProblem
 ---@param log_moment fun(scale: number): number infinite where it is unknown
 ---@param tolerance number in K
 ---@return number? root nil if K is not negative anywhere
----@return boolean? is_limited the search ended at a scale where K is unknown
 local function find_root(problem, log_moment, tolerance)
   local scale = math.max(-2 * problem.mean / problem.sd ^ 2, 0.05 / problem.sd)
   local low, low_slope, high, high_slope, was_low = 0, nil, huge, huge, nil
@@ -65,7 +56,9 @@ local function find_root(problem, log_moment, tolerance)
         scale, moment / scale, low_slope and low_slope / (was_low == false and 2 or 1)
     end
     was_low = is_low
-    if high - low < 1e-4 * low or high * problem.sd < 1e-4 then break end
+    if high - low < (high_slope < huge and 1e-6 or 1e-2) * low or high * problem.sd < 1e-4 then
+      break
+    end
     if high == huge or not low_slope then
       scale = is_low and 1.3 * scale or scale / 2
     else
@@ -73,37 +66,60 @@ local function find_root(problem, log_moment, tolerance)
         + (high - low) * (high_slope < huge and low_slope / (low_slope - high_slope) or 0.5)
     end
   end
-  return low_slope and low, high_slope == huge
+  return low_slope and low
 end
 
---- By cubature or summation, where the space is small enough.
+--- exp(s D), capped, for each D. A large change has large increments, so the cap rises with them, and
+--- then never binds.
 ---@param problem onset.ScaleProblem
----@return number? root, boolean? is_settled
-local function exactly(problem)
-  local before, pair, space = problem.before, problem.pair, problem.before.space
-  local is_compiled = problem.difference.compiled
-  if space.size > (space.two_valued and (is_compiled and 18 or 10) or (is_compiled and 3 or 1)) then
-    return nil
-  end
-  local spread = math.max(-2 * problem.mean / problem.sd, 0.02) -- of z, roughly
-  local tolerance = math.min(is_compiled and space.size == 1 and 1e-8 or 2e-5, 2e-4 * spread ^ 2)
-  local whole = mass.log_total(space, normalizer.kernel(before), tolerance)
-  if not whole then return nil end
+---@param differences onset.Array
+---@param scale number
+---@return onset.Array
+local function ratios_at(problem, differences, scale)
+  problem.ratio:bind { scale, math.min(problem.cap + 2 * scale * abs(problem.mean), LARGEST_CAP) }
+  return (errors.check(nil, problem.ratio.native:map(differences)))
+end
 
-  local tilted = mass.kernel(space, function(x, parameters)
-    local height = density.raw(before, x)
-    if height == -huge then return height end
-    local z = parameters[1] * (pair.hyvarinen_before(x) - pair.hyvarinen_after(x))
-    return height + math.min(z, parameters[2])
-  end, 2)
-  local failures = 0
-  local root, is_limited = find_root(problem, function(scale)
-    tilted:bind(scale_and_cap(problem, scale))
-    local total = failures < 3 and mass.log_total(space, tilted, tolerance)
-    failures = failures + (total and 0 or 1)
-    return total and total - whole or huge
-  end, tolerance)
-  return root, not is_limited
+--- States and their probabilities: all of them in a small discrete space, or a lattice.
+---@param problem onset.ScaleProblem
+---@return onset.Array? rows, onset.Array? weights
+local function weighted_states(problem)
+  local before, after = problem.before, problem.pair.after
+  if lattice.suits(before.space) then
+    local other = after.definition.log_density and normalizer.kernel(after)
+    return lattice.of(
+      before.space,
+      normalizer.kernel(before),
+      problem.difference.compiled and 1 or 8,
+      other
+    )
+  end
+  local size, is_compiled = before.space.size, problem.difference.compiled
+  local tabulated = before.space.two_valued
+    and size <= (is_compiled and 20 or 14)
+    and source.tabulate(before)
+  if tabulated then return tabulated.rows, tabulated.weights end
+end
+
+--- By summing over those.
+---@param problem onset.ScaleProblem
+---@return boolean is_settled, number? root
+local function by_summation(problem)
+  local rows, weights = weighted_states(problem)
+  local differences = rows and problem.difference.native:map(rows)
+  if not (differences and weights) then return false end
+  -- D is undefined where the density has underflowed, and must be so nowhere else.
+  weights = weights / weights:sum()
+  if (weights + 0 * differences):sum() < 1 - 1e-12 then return false end
+  problem.mean = (weights * differences):sum()
+
+  local is_exact = problem.before.space.two_valued
+  return true,
+    find_root(problem, function(scale)
+      local terms = weights * ratios_at(problem, differences, scale)
+      local total = terms:sum()
+      return (is_exact or terms:max() * LEAST_EFFECTIVE_DRAWS < total) and math.log(total) or huge
+    end, problem.difference.compiled and 1e-12 or 1e-9)
 end
 
 ---@param problem onset.ScaleProblem
@@ -122,20 +138,13 @@ end
 ---@param problem onset.ScaleProblem
 ---@return number?
 local function by_simulation(problem)
-  local ratio = compile(
-    function(difference, parameters)
-      return math.exp(math.min(parameters[1] * difference, parameters[2], 300))
-    end,
-    { input = 0, parameters = 2 }
-  )
   local cost = source.of_model(problem.before).sampler:cost() + problem.difference.native:cost()
   local count = 4 * PILOT_DRAWS
   while true do
     local differences, margin = draw_differences(problem, problem.before, count), 0
     problem.mean, problem.sd = differences:mean(), differences:sd()
     local root = find_root(problem, function(scale)
-      ratio:bind(scale_and_cap(problem, scale))
-      local ratios = errors.check(nil, ratio.native:map(differences))
+      local ratios = ratios_at(problem, differences, scale)
       local mean, standard_error = ratios:mean(), ratios:sd() / math.sqrt(count)
       -- When a few draws carry the mean, their spread says nothing of its error.
       if standard_error >= mean / math.sqrt(LEAST_EFFECTIVE_DRAWS) then return huge end
@@ -177,6 +186,10 @@ return function(pair, decisive, seed)
     before = source.with_density(pair.before),
     difference = increment.hyvarinen(pair, 1),
     cap = math.max(LEAST_CAP, decisive < huge and decisive or 0),
+    ratio = compile(
+      function(d, p) return math.exp(math.min(p[1] * d, p[2])) end,
+      { input = 0, parameters = 2, infinite = true }
+    ),
     seed = seed,
   }
   local pilot = draw_differences(problem, problem.before, PILOT_DRAWS)
@@ -184,7 +197,7 @@ return function(pair, decisive, seed)
   if problem.sd ~= problem.sd then refuse "it is infinite at some draws from 'before'" end
   check_visibility(problem)
 
-  local root, is_settled = exactly(problem)
+  local is_settled, root = by_summation(problem)
   if not is_settled then root = by_simulation(problem) end
   return root or refuse "no scale keeps the false alarms within bounds; the change may be too small"
 end

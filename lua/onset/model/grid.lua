@@ -28,6 +28,13 @@ end
 ---@return number[]
 function grid.middle(box) return (box.first + (box.size // 2) * box.step):totable() end
 
+---@param box onset.Grid
+---@param space onset.Space
+---@return onset.Array # every state, with the first coordinate changing fastest
+function grid.states(box, space)
+  return native.grid_states(box.first, box.size, box.step, space.dim or 0)
+end
+
 --- Counts that start one apart and spread out geometrically, with the log density at each.
 ---@param kernel onset.Kernel
 ---@param lower number

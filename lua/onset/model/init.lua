@@ -81,16 +81,13 @@ function Model:__call(given)
     dim,
     not is_open and setting(definition, "support", bound, Space.check_support) or nil
   )
-  return setmetatable(
-    {
-      definition = definition,
-      parameters = bound,
-      space = space,
-      has_priors = has_priors,
-      cache = {},
-    },
-    Model
-  )
+  return setmetatable({
+    definition = definition,
+    parameters = bound,
+    space = space,
+    has_priors = has_priors,
+    cache = {},
+  }, Model)
 end
 
 --- A model from its log density, or its gradient, and whatever else is known of it.

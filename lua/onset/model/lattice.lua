@@ -55,14 +55,19 @@ end
 
 ---@param space onset.Space
 ---@param kernel onset.Kernel from mass.kernel
+---@param thinning? integer how many times fewer points to use
+---@param other? onset.Kernel a density whose modes should have points about them too
 ---@return onset.Array? rows, onset.Array? weights, number[]? centre
-function lattice.of(space, kernel)
+function lattice.of(space, kernel, thinning, other)
   local survey = mass.survey(space, kernel)
   local log_total = survey and survey:integrate(TOLERANCE / 10)
   local modes = survey and log_total and survey:list()
   if not modes or #modes > MOST_MODES then return nil end
 
-  local count, width = COUNTS[space.size], space.dim or 0
+  local further = other and mass.survey(space, other)
+  table.move(further and further:list() or {}, 1, MOST_MODES, #modes + 1, modes)
+
+  local count, width = COUNTS[space.size] // (thinning or 1), space.dim or 0
   local place = compile(function(index)
     local point = point_of(modes[1], index, count)
     for k = 2, #modes do

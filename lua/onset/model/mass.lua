@@ -10,17 +10,15 @@ local mass = {}
 
 --- The density as kernels want it: a real space is replaced by its unconstrained one.
 ---@param space onset.Space
----@param log_density fun(x: onset.Point, parameters: number[]): number
----@param parameter_count? integer
+---@param log_density fun(x: onset.Point): number
 ---@return onset.Kernel
-function mass.kernel(space, log_density, parameter_count)
-  local function unconstrained(u, parameters)
+function mass.kernel(space, log_density)
+  local function unconstrained(u)
     local x, log_jacobian, inside = space:constrain(space:to_list(u))
-    return inside and log_density(x, parameters) + log_jacobian or -huge
+    return inside and log_density(x) + log_jacobian or -huge
   end
   return compile(space.bounded and unconstrained or log_density, {
     input = space.dim or 0,
-    parameters = parameter_count,
     probes = (space.bounded and Space.new(space.dim) or space):probes(),
   })
 end

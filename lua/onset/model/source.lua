@@ -44,7 +44,7 @@ function source.kernel(sample, width) return compile(sample, { output = width, r
 ---@param box onset.Grid
 ---@return onset.Source?, any
 local function enumerate(space, kernel, box)
-  local rows = native.grid_states(box.first, box.size, box.step, space.dim or 0)
+  local rows = grid.states(box, space)
   local heights, failure = kernel.native:map(rows, true)
   if not heights then return nil, failure end
   if math.abs(heights:max()) == math.huge then
@@ -80,13 +80,14 @@ function source.sample_kernel(model)
   end)
 end
 
+--- A discrete model's states as a table, if there are not too many.
 ---@param model onset.Model
 ---@return onset.Source?
-local function shortcut(model)
-  local kernel = normalizer.kernel(model)
+function source.tabulate(model)
+  local kernel, space = normalizer.kernel(model), model.space
   return cache.derived(model, "table", kernel, function()
-    local box = grid.covering(model.space, kernel, LARGEST_SHORTCUT)
-    return box and enumerate(model.space, kernel, box), {}
+    local box = grid.covering(space, kernel, space.two_valued and LARGEST_TABLE or LARGEST_SHORTCUT)
+    return box and enumerate(space, kernel, box), mass.witnesses(space)
   end)
 end
 
@@ -115,7 +116,7 @@ end
 ---@return onset.Source
 function source.of_model(model, warmup)
   if model.definition.sample or model.has_priors then
-    local tabulated = model.definition.tabulate and not model.has_priors and shortcut(model)
+    local tabulated = model.definition.tabulate and not model.has_priors and source.tabulate(model)
     return tabulated
       or { sampler = source.sample_kernel(model).native, width = model.space.dim or 0 }
   end

@@ -64,18 +64,15 @@ function Space.new(dim, support)
     bounded = bounded or (kind == "real" and (lower[i] > -huge or upper[i] < huge))
   end
   local two_valued = kind == "binary" or kind == "spin"
-  return setmetatable(
-    {
-      kind = kind,
-      dim = dim,
-      size = size,
-      lower = lower,
-      upper = upper,
-      bounded = bounded,
-      two_valued = two_valued,
-    },
-    Space
-  )
+  return setmetatable({
+    kind = kind,
+    dim = dim,
+    size = size,
+    lower = lower,
+    upper = upper,
+    bounded = bounded,
+    two_valued = two_valued,
+  }, Space)
 end
 
 ---@param other onset.Space
