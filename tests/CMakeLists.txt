@@ -13,7 +13,7 @@ endforeach()
 function(add_spec name spec)
   add_test(NAME ${name} COMMAND onset tests/run.lua ${spec} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-                       "ONSET_PROGRAM=$<TARGET_FILE:onset>;ONSET_SANITIZE=${ONSET_SANITIZE};${ARGN}")
+                       "ONSET_SANITIZE=${ONSET_SANITIZE};${ARGN}")
 endfunction()
 
 file(GLOB specs CONFIGURE_DEPENDS spec/*_spec.lua)

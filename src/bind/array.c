@@ -32,9 +32,13 @@ static size_t place_of_key(lua_State *L, const onset_array *array) {
 
 // A row is a view, so that a[i][j] = x changes the array.
 static int index_array(lua_State *L) {
-    const onset_array *array = onset_check_array(L, 1);
+    // Quicker than a check by name, which would cost more than all the rest.
+    const bool is_sure =
+        lua_getmetatable(L, 1) && lua_rawequal(L, -1, lua_upvalueindex(2)) && lua_isuserdata(L, 1);
+    const onset_array *array = is_sure ? lua_touserdata(L, 1) : onset_check_array(L, 1);
     size_t place = place_of_key(L, array);
     if (place == SIZE_MAX) {
+        lua_pushvalue(L, 2);
         lua_rawget(L, lua_upvalueindex(1));
     } else if (array->width == 0) {
         lua_pushnumber(L, array->data[place]);
@@ -89,7 +93,8 @@ void onset_open_array(lua_State *L) {
     luaL_setfuncs(L, onset_array_arithmetic, 0);
     lua_newtable(L);
     luaL_setfuncs(L, onset_array_methods, 0);
-    lua_pushcclosure(L, index_array, 1);
+    lua_pushvalue(L, -2);
+    lua_pushcclosure(L, index_array, 2);
     lua_setfield(L, -2, "__index");
     lua_setfield(L, -2, "array_metatable");
 }

@@ -1,5 +1,7 @@
 // Lua functions called from kernels. A whole block runs under one protected call, so an error never
 // crosses a kernel's frames; it is left on the host's stack for onset_call_finish.
+#include <string.h>
+
 #include "bind/array.h"
 #include "bind/function.h"
 
@@ -46,12 +48,37 @@ static int run_lanes(lua_State *L) {
     return 0;
 }
 
+// `assert` and `error(message, 0)` give no line, so this adds that of their caller, unless that is
+// one of onset's own modules.
+static int locate_error(lua_State *L) {
+    lua_Debug caller;
+    if (lua_type(L, 1) != LUA_TSTRING || !lua_getstack(L, 2, &caller)) return 1;
+    lua_getinfo(L, "Sl", &caller);
+    const char *message = lua_tostring(L, 1);
+    if (caller.currentline <= 0 || strncmp(caller.source, "@onset/", strlen("@onset/")) == 0)
+        return 1;
+    for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
+        const size_t digits = strspn(colon + 1, "0123456789");
+        if (digits > 0 && strncmp(colon + 1 + digits, ": ", 2) == 0) return 1;
+    }
+    lua_pushfstring(L, "%s:%d: %s", caller.short_src, caller.currentline, message);
+    return 1;
+}
+
+// Runs a C function on one pointer. A failure leaves its error on the stack.
+static bool call_protected(lua_State *L, lua_CFunction function, void *argument) {
+    lua_pushcfunction(L, locate_error);
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, argument);
+    const bool succeeded = lua_pcall(L, 1, 0, -3) == LUA_OK;
+    lua_remove(L, succeeded ? -1 : -2);
+    return succeeded;
+}
+
 static onset_status invoke(const onset_function *function, const onset_block *block, size_t stride,
                            onset_job *job) {
     invocation self = {.handle = (const onset_handle *)function, .block = block, .stride = stride};
-    lua_pushcfunction(job->host, run_lanes);
-    lua_pushlightuserdata(job->host, &self);
-    if (lua_pcall(job->host, 1, 0, 0) == LUA_OK) return ONSET_OK;
+    if (call_protected(job->host, run_lanes, &self)) return ONSET_OK;
     job->failure.lane = self.lane;
     onset_function_blame(function, block->in ? block->in + self.lane : NULL, stride, job);
     return ONSET_CALLBACK_FAILED;
@@ -99,7 +126,5 @@ void onset_explain_culprit(lua_State *L, const onset_failure *failure) {
         lua_setfield(L, -2, "point");
     }
     if (handle->kind != ONSET_HANDLE_PROGRAM) return;
-    lua_pushcfunction(L, replay);
-    lua_pushlightuserdata(L, (void *)failure);
-    if (lua_pcall(L, 1, 0, 0) != LUA_OK) lua_setfield(L, -2, "error");
+    if (!call_protected(L, replay, (void *)failure)) lua_setfield(L, -2, "error");
 }

@@ -11,7 +11,7 @@
 #include "core/vector.h"
 #include "density/triangle.h"
 
-enum { DIM = ONSET_MAX_CUBATURE_DIM, MOST_BOXES = 20000, ATTEMPTS = 4 };
+enum { DIM = ONSET_MAX_CUBATURE_DIM, MOST_BOXES = 100000, ATTEMPTS = 6 };
 
 typedef struct {
     double lower[DIM], upper[DIM];
@@ -22,7 +22,8 @@ typedef struct {
     const onset_modes *modes;
     const onset_function *log_density;
     double centre[ONSET_MAX_MODES][DIM], width[ONSET_MAX_MODES][DIM]; // in v
-    double cut; // the share of a box that its first part gets
+    double cut;      // the share of a box that its first part gets
+    double fineness; // how many times shorter than usual a box's sides are
     double relative_error, absolute_error;
     box *boxes;
     size_t box_count;
@@ -60,7 +61,8 @@ static size_t axis_to_cut(const integration *self, const box *region) {
             distance = fmax(distance, gap / width[i]);
         }
         for (size_t i = 0; i < dim; i++) {
-            double excess = (region->upper[i] - region->lower[i]) / width[i] / (3 + 2 * distance);
+            double excess = (region->upper[i] - region->lower[i]) / width[i] * self->fineness /
+                            (3 + 2 * distance);
             if (excess > worst) axis = i;
             worst = fmax(worst, excess);
         }
@@ -168,7 +170,7 @@ static onset_status attempt(integration *self, double reach, double tolerance, d
 // Each attempt cuts at other places and reaches further, so that a step or a tail which slips
 // between the points of one does not slip through the next.
 static onset_status agree(integration *self, double tolerance, double *result, onset_job *job) {
-    static const double cuts[ATTEMPTS] = {0.4813, 0.5437, 0.4271, 0.5159};
+    static const double cuts[ATTEMPTS] = {0.4813, 0.5437, 0.4271, 0.5159, 0.4599, 0.5711};
     // The error estimate is that of a cruder rule, and overstates more as dimensions are added.
     static const double margins[DIM] = {1e-3, 1e-2, 1, 10, 100};
     const onset_mode *heaviest = &self->modes->mode[0];
@@ -177,6 +179,7 @@ static onset_status agree(integration *self, double tolerance, double *result, o
     self->relative_error = tolerance * margins[self->modes->dim - 1];
     for (size_t k = 0; k < ATTEMPTS; k++) {
         self->cut = cuts[k];
+        self->fineness = pow(k < 2 ? 4 : k < 4 ? 32 : 256, 1 / (double)self->modes->dim);
         self->absolute_error = self->relative_error * pow(2, (double)self->modes->dim);
         ONSET_TRY(
             attempt(self, self->modes->reach * (1 + 0.2 * (double)k), tolerance, &values[k], job));
@@ -186,7 +189,7 @@ static onset_status agree(integration *self, double tolerance, double *result, o
             return ONSET_OK;
         }
         if (k > 0 && isnan(values[k]) && isnan(values[k - 1])) break;
-        if (k > 0) self->relative_error /= 4;
+        if (k > 0) self->relative_error /= 3;
     }
     return onset_job_refuse(job, "its integral does not converge: the density may be improper, or "
                                  "too rough for cubature");

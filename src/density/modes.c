@@ -218,7 +218,7 @@ onset_status onset_modes_find(onset_modes *modes, const onset_function *log_dens
     *modes = (onset_modes){.dim = dim};
     if (dim == 0 || dim > ONSET_MAX_SURVEY_DIM)
         return onset_job_refuse(job, "it has more than 256 dimensions");
-    const size_t count = dim == 1 ? 32768 : dim <= 8 ? 4096 : 1024;
+    const size_t count = dim == 1 ? (log_density->serial ? 16384 : 65536) : dim <= 8 ? 4096 : 1024;
     modes->storage = onset_allocate((ONSET_MAX_MODES + 1) * mode_size, sizeof(double));
     double *memory = onset_allocate(count * (dim + 2) + PATH_POINTS * (dim + 1), sizeof(double));
     onset_status status = ONSET_NO_MEMORY;

@@ -1,15 +1,24 @@
 #include "density/triangle.h"
 
-enum { CHUNK = 32 }; // as many sums as stay in registers
+enum { CHUNK = 32 }; // few enough that every row stays in the cache
 
 // sum += sign * (the first `count` weights) . (as many rows)
 static inline void accumulate(double *restrict sum, double sign, const double *weights,
                               const double *restrict rows, size_t count) {
-    for (size_t j = 0; j < count; j++, rows += ONSET_BLOCK) {
-        const double weight = sign * weights[j];
-        if (weight == 0) continue;
-#pragma GCC unroll 32
-        for (size_t lane = 0; lane < CHUNK; lane++) sum[lane] += weight * rows[lane];
+    size_t j = 0;
+    while (j < count && weights[j] == 0) j++; // independent coordinates are common
+    for (; j + 4 <= count; j += 4) {
+        const double *w = weights + j, *row = rows + j * ONSET_BLOCK;
+#pragma omp simd
+        for (size_t lane = 0; lane < CHUNK; lane++)
+            sum[lane] += sign * ((w[0] * row[lane] + w[1] * row[ONSET_BLOCK + lane]) +
+                                 (w[2] * row[2 * (size_t)ONSET_BLOCK + lane] +
+                                  w[3] * row[3 * (size_t)ONSET_BLOCK + lane]));
+    }
+    for (; j < count; j++) {
+#pragma omp simd
+        for (size_t lane = 0; lane < CHUNK; lane++)
+            sum[lane] += sign * weights[j] * rows[j * ONSET_BLOCK + lane];
     }
 }
 

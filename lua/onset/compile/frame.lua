@@ -61,11 +61,12 @@ end
 ---@param path onset.compile.Path
 function Frame:park(place, path)
   local trace, waiting = self.trace, self.parked[place]
+  -- Paths that break out of different turns of a loop hold different locals in one register.
+  local next_instruction = self.prototype.code[path.pc]
+  if next_instruction.name == "CLOSE" then registers.close(path.registers, next_instruction.a) end
   if waiting then
     local guard, condition = guards.join(trace, path.guard, waiting.guard)
-    local count = self.prototype.register_count
-    path.registers =
-      registers.merge(trace, count, condition, path.registers, waiting.registers, guard)
+    path.registers = registers.merge(self, condition, path, waiting)
     path.guard = guard
   end
   self.parked[place], self.earliest = path, math.min(self.earliest, place)
@@ -80,8 +81,10 @@ function Frame:resume()
     self.earliest = math.min(self.earliest, place)
   end
   self.pc, self.registers = path.pc, path.registers
-  if self.earliest == STOPPED and not self.results then return self.entry_guard end
-  return guards.widen(path.guard)
+  local guard = guards.widen(path.guard)
+  if self.earliest ~= STOPPED or self.results then return guard end
+  if guard ~= guards.widen(self.entry_guard) then guard.heir = self.entry_guard end
+  return self.entry_guard
 end
 
 --- Where the jump at `pc` leads, and its place in the order. A path that goes round a loop again

@@ -13,6 +13,7 @@ local guards = {}
 ---@field sibling? onset.compile.Guard the other half of the parent
 ---@field condition? integer what this half adds to the parent
 ---@field parts? table<onset.compile.Guard, true> of a union
+---@field heir? onset.compile.Guard one that it differs from only by dead paths
 ---@field dead? boolean its path raised an error, so whatever else happens there does not matter
 
 local MOST_PARTS = 64
@@ -38,25 +39,27 @@ end
 ---@param guard onset.compile.Guard
 ---@return onset.compile.Guard
 function guards.widen(guard)
-  while guard.sibling and guard.sibling.dead do
-    guard = guard.parent
+  while guard.heir or (guard.sibling and guard.sibling.dead) do
+    guard = guard.heir or guard.parent
   end
   return guard
 end
 
+--- Adds a guard to a set, in which two halves become their parent.
 ---@param parts table<onset.compile.Guard, true>
 ---@param guard onset.compile.Guard
-local function absorb(parts, guard)
-  guard = guards.widen(guard)
-  if guard.parts then
-    for part in pairs(guard.parts) do
-      absorb(parts, part)
+---@param expands_parents boolean whether a parent that is a union comes apart again
+local function absorb(parts, guard, expands_parents)
+  for part in pairs(guard.parts or { [guard] = true }) do
+    part = guards.widen(part)
+    while part.sibling and parts[part.sibling] do
+      parts[part.sibling], part = nil, guards.widen(part.parent)
     end
-  elseif guard.sibling and parts[guard.sibling] then
-    parts[guard.sibling] = nil
-    absorb(parts, guard.parent)
-  else
-    parts[guard] = true
+    if part.parts and expands_parents then
+      absorb(parts, part, true)
+    else
+      parts[part] = true
+    end
   end
 end
 
@@ -68,13 +71,16 @@ end
 function guards.join(trace, a, b)
   a, b = guards.widen(a), guards.widen(b)
   if a.sibling == b then return a.parent, a.condition end
-  local parts, count = {}, 0
-  absorb(parts, a)
-  absorb(parts, b)
-  for _ in pairs(parts) do
-    count = count + 1
+  local parts, count
+  for _, expands_parents in ipairs { false, true } do
+    parts, count = {}, 0
+    absorb(parts, a, expands_parents)
+    absorb(parts, b, expands_parents)
+    for _ in pairs(parts) do
+      count = count + 1
+    end
+    if count == 1 then return next(parts), a.node end
   end
-  if count == 1 then return next(parts), a.node end
   local node = trace:apply(op.OR, a.node, b.node)
   return { node = node, scope = a.scope, parts = count <= MOST_PARTS and parts or nil }, a.node
 end
@@ -84,7 +90,7 @@ end
 ---@param owner onset.compile.Guard
 ---@return integer
 function guards.relative(guard, owner)
-  if guard == owner then return values.ALWAYS end
+  if guard == owner or guards.widen(guard) == guards.widen(owner) then return values.ALWAYS end
   return guard.parent == owner and guard.condition or guard.node
 end
 

@@ -56,7 +56,8 @@ function on.SETUPVAL(frame, i) frame.trace:set(frame.cells[i.b + 1], frame.regis
 function on.CLOSURE(frame, i)
   local prototype, cells = frame.prototype.children[i.bx], {}
   for j, capture in ipairs(prototype.captures) do
-    cells[j] = capture.in_stack and registers.capture(frame.trace, frame.registers, capture.index)
+    cells[j] = capture.in_stack
+        and registers.capture(frame.trace, frame.registers, capture.index, frame.trace.guard)
       or frame.cells[capture.index + 1]
   end
   frame.registers[i.a] = setmetatable({ prototype = prototype, cells = cells }, values.Closure)

@@ -1,6 +1,7 @@
 -- The registers of one path, indexed from 0. Once a closure captures a local, its value moves to a
 -- cell, and a metatable forwards the register there. So a path can leave the local's scope, or
 -- return, while others still share the cell.
+local op = require("onset.native").op
 local values = require "onset.compile.values"
 
 local registers = {}
@@ -25,7 +26,7 @@ local function forward(trace, file, index, cell)
     local cells = {}
     setmetatable(file, {
       cells = cells,
-      __index = function(_, i) return cells[i] and cells[i].value end,
+      __index = function(_, i) return cells[i] and trace:get(cells[i]) end,
       __newindex = function(_, i, value)
         if cells[i] then return trace:set(cells[i], value) end
         rawset(file, i, value)
@@ -39,10 +40,11 @@ end
 ---@param trace onset.compile.Trace
 ---@param file onset.compile.Registers
 ---@param index integer
+---@param guard onset.compile.Guard of the path
 ---@return onset.compile.Cell
-function registers.capture(trace, file, index)
+function registers.capture(trace, file, index, guard)
   if not cells_of(file)[index] then
-    forward(trace, file, index, { owner = trace.guard, value = file[index] })
+    forward(trace, file, index, { owner = guard, lanes = guard.node, value = file[index] })
   end
   return cells_of(file)[index]
 end
@@ -52,11 +54,8 @@ end
 ---@param first integer
 function registers.close(file, first)
   local cells = cells_of(file)
-  for index, cell in pairs(cells) do
-    if index >= first then
-      cells[index] = nil
-      rawset(file, index, cell.value)
-    end
+  for index in pairs(cells) do
+    if index >= first then cells[index] = nil end
   end
 end
 
@@ -74,29 +73,42 @@ function registers.copy(trace, file)
   return copy
 end
 
---- The registers of two paths that meet.
+--- Makes one cell of two that hold the same local in different lanes.
 ---@param trace onset.compile.Trace
----@param count integer
+---@param kept onset.compile.Cell
+---@param other onset.compile.Cell
+---@param owner onset.compile.Guard one that covers every path that may hold either
+---@return onset.compile.Cell
+local function unite(trace, kept, other, owner)
+  kept, other = trace:resolve(kept), trace:resolve(other)
+  if kept ~= other then
+    kept.value = values.merge(trace, other.lanes, other.value, kept.value)
+    kept.lanes, kept.owner = trace:apply(op.OR, kept.lanes, other.lanes), owner
+    other.alias = kept
+  end
+  return kept
+end
+
+--- The registers of two paths that meet.
+---@param frame onset.compile.Frame
 ---@param condition integer holds on the first path
----@param yes onset.compile.Registers
----@param no onset.compile.Registers
----@param guard onset.compile.Guard of both together
+---@param yes onset.compile.Path
+---@param no onset.compile.Path
 ---@return onset.compile.Registers
-function registers.merge(trace, count, condition, yes, no, guard)
-  local merged, yes_cells, no_cells = {}, cells_of(yes), cells_of(no)
-  for index = 0, count - 1 do
-    local cell, other = yes_cells[index], no_cells[index]
-    if cell and cell == other then
-      forward(trace, merged, index, cell)
-    elseif cell and other then
-      forward(trace, merged, index, { value = values.opaque "has closures that differ by path" })
-    elseif cell or other then
-      -- Only one path has captured the local, so the other's value joins it in the cell.
-      cell = cell or other
-      cell.value, cell.owner = values.merge(trace, condition, yes[index], no[index]), guard
-      forward(trace, merged, index, cell)
+function registers.merge(frame, condition, yes, no)
+  local trace, merged = frame.trace, {}
+  local yes_cells, no_cells = cells_of(yes.registers), cells_of(no.registers)
+  for index = 0, frame.prototype.register_count - 1 do
+    if yes_cells[index] or no_cells[index] then
+      local first = registers.capture(trace, yes.registers, index, yes.guard)
+      local second = registers.capture(trace, no.registers, index, no.guard)
+      forward(trace, merged, index, unite(trace, first, second, frame.entry_guard))
     else
-      rawset(merged, index, values.merge(trace, condition, yes[index], no[index]))
+      rawset(
+        merged,
+        index,
+        values.merge(trace, condition, yes.registers[index], no.registers[index])
+      )
     end
   end
   return merged

@@ -133,6 +133,32 @@ local function look_up(trace, subject, key)
   return values.merge(trace, present, found, nil)
 end
 
+--- What the subject itself holds at a key, or where that is nil, what its __index gives.
+---@param trace onset.compile.Trace
+---@param subject any
+---@param key any
+---@param own any
+---@param depth? integer
+---@return any
+local function or_inherited(trace, subject, key, own, depth)
+  if own ~= nil and getmetatable(own) ~= values.Choice then return own end
+  local fallback = tables.metamethod(trace, subject, "__index")
+  if fallback == nil then
+    if kind_of(subject) ~= "table" then trace:raise() end
+    return own
+  elseif own ~= nil then
+    return trace:distribute(
+      own,
+      function(one) return or_inherited(trace, subject, key, one, depth) end
+    )
+  end
+  if kind_of(fallback) == "function" then
+    return trace:call(fallback, table.pack(subject, key))[1]
+  end
+  if depth == LONGEST_CHAIN then trace:refuse "follows too long a chain of __index tables" end
+  return tables.index(trace, fallback, key, (depth or 0) + 1)
+end
+
 ---@param trace onset.compile.Trace
 ---@param subject any
 ---@param key any
@@ -156,23 +182,12 @@ function tables.index(trace, subject, key, depth)
     end
     if tables.metatable(trace, subject) then trace:refuse "indexes a table with __index by x" end
   elseif kind == "table" then
-    local value = tables.raw_get(trace, subject, key)
-    if getmetatable(value) == values.Choice and tables.metamethod(trace, subject, "__index") then
-      trace:refuse "reads a field that some paths set and others inherit"
-    end
-    if value ~= nil then return value end
+    return or_inherited(trace, subject, key, tables.raw_get(trace, subject, key), depth)
   elseif native.is_array(subject) then
     return read_array(trace, subject, key)
   end
 
-  local fallback = tables.metamethod(trace, subject, "__index")
-  if fallback == nil and kind ~= "table" then trace:raise() end
-  if fallback == nil then return nil end
-  if kind_of(fallback) == "function" then
-    return trace:call(fallback, table.pack(subject, key))[1]
-  end
-  if depth == LONGEST_CHAIN then trace:refuse "follows too long a chain of __index tables" end
-  return tables.index(trace, fallback, key, (depth or 0) + 1)
+  return or_inherited(trace, subject, key, nil, depth)
 end
 
 ---@param trace onset.compile.Trace

@@ -210,6 +210,8 @@ end
 ---@field index? integer
 ---@field owner? onset.compile.Guard
 ---@field value? any
+---@field lanes? integer where it exists
+---@field alias? onset.compile.Cell what it has become one with
 
 ---@param holder function
 ---@param index integer
@@ -217,14 +219,21 @@ end
 local function read_upvalue(holder, index) return (select(2, debug.getupvalue(holder, index))) end
 
 ---@param cell onset.compile.Cell
+---@return onset.compile.Cell
+function Trace:resolve(cell) return cell.alias and self:resolve(cell.alias) or cell end
+
+---@param cell onset.compile.Cell
 ---@return any
 function Trace:get(cell)
   if cell.holder then return self:observe(read_upvalue, cell.holder, cell.index) end
-  return cell.value
+  return self:resolve(cell).value
 end
 
 ---@param cell onset.compile.Cell
 ---@param value any
-function Trace:set(cell, value) cell.value = self:written(cell.owner, value, cell.value) end
+function Trace:set(cell, value)
+  cell = self:resolve(cell)
+  cell.value = self:written(cell.owner, value, cell.value)
+end
 
 return Trace

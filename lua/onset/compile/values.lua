@@ -93,7 +93,7 @@ end
 ---@param value number|boolean|onset.compile.Number|onset.compile.Truth
 ---@return integer
 function values.node(trace, value)
-  if type(value) == "table" then return value.node end
+  if type(value) == "table" then return value.node or values.node(trace, trace:as_number(value)) end
   if type(value) == "boolean" then return value and values.ALWAYS or values.NEVER end
   return trace:constant(value)
 end

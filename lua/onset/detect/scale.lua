@@ -80,33 +80,29 @@ local function ratios_at(problem, differences, scale)
   return (errors.check(nil, problem.ratio.native:map(differences)))
 end
 
---- States and their probabilities: all of them in a small discrete space, or a lattice.
+--- A model's states with their probabilities: all of them in a small discrete space, or a lattice.
 ---@param problem onset.ScaleProblem
----@return onset.Array? rows, onset.Array? weights
-local function weighted_states(problem)
-  local before, after = problem.before, problem.pair.after
-  if lattice.suits(before.space) then
-    local other = after.definition.log_density and normalizer.kernel(after)
-    return lattice.of(
-      before.space,
-      normalizer.kernel(before),
-      problem.difference.compiled and 1 or 8,
-      other
-    )
+---@param model onset.Model
+---@param other? onset.Model whose mass the lattice should cover too
+---@return onset.Source?
+local function weighted_states(problem, model, other)
+  local space, is_compiled = model.space, problem.difference.compiled
+  if lattice.suits(space) then
+    local further = other and other.definition.log_density and normalizer.kernel(other)
+    local rows, weights =
+      lattice.of(space, normalizer.kernel(model), is_compiled and 1 or 8, further)
+    return rows and source.of_rows(rows, weights)
   end
-  local size, is_compiled = before.space.size, problem.difference.compiled
-  local tabulated = before.space.two_valued
-    and size <= (is_compiled and 20 or 14)
-    and source.tabulate(before)
-  if tabulated then return tabulated.rows, tabulated.weights end
+  return space.two_valued and space.size <= (is_compiled and 20 or 14) and source.tabulate(model)
+    or nil
 end
 
 --- By summing over those.
 ---@param problem onset.ScaleProblem
+---@param states onset.Source
 ---@return boolean is_settled, number? root
-local function by_summation(problem)
-  local rows, weights = weighted_states(problem)
-  local differences = rows and problem.difference.native:map(rows)
+local function by_summation(problem, states)
+  local differences, weights = problem.difference.native:map(states.rows), states.weights
   if not (differences and weights) then return false end
   -- D is undefined where the density has underflowed, and must be so nowhere else.
   weights = weights / weights:sum()
@@ -123,11 +119,11 @@ local function by_summation(problem)
 end
 
 ---@param problem onset.ScaleProblem
----@param model onset.Model
+---@param from onset.Source
 ---@param count integer
 ---@return onset.Array
-local function draw_differences(problem, model, count)
-  local sampler = native.pipeline(source.of_model(model).sampler, problem.difference.native)
+local function draw_differences(problem, from, count)
+  local sampler = native.pipeline(from.sampler, problem.difference.native)
   local differences, failure = sampler:draw(count, problem.seed, rng.salt.scale)
   if differences then return differences end
   failure.position = nil
@@ -138,10 +134,11 @@ end
 ---@param problem onset.ScaleProblem
 ---@return number?
 local function by_simulation(problem)
-  local cost = source.of_model(problem.before).sampler:cost() + problem.difference.native:cost()
+  local from = source.of_model(problem.before)
+  local cost = from.sampler:cost() + problem.difference.native:cost()
   local count = 4 * PILOT_DRAWS
   while true do
-    local differences, margin = draw_differences(problem, problem.before, count), 0
+    local differences, margin = draw_differences(problem, from, count), 0
     problem.mean, problem.sd = differences:mean(), differences:sd()
     local root = find_root(problem, function(scale)
       local ratios = ratios_at(problem, differences, scale)
@@ -159,18 +156,21 @@ end
 
 --- Refuses a pair whose scores differ by a constant, or in the wrong direction.
 ---@param problem onset.ScaleProblem
-local function check_visibility(problem)
+---@param from onset.Source of `before`
+local function check_visibility(problem, from)
   local size = 0
-  for _, x in
-    ipairs(source.draw(source.of_model(problem.before), 8, problem.seed, rng.salt.scale):totable())
-  do
+  for _, x in ipairs(source.draw(from, 8, problem.seed, rng.salt.scale):totable()) do
     size = size + abs(problem.pair.hyvarinen_before(x)) / 8
   end
   if problem.sd <= (problem.difference.compiled and 1e-12 or 1e-6) * size then
     refuse "the two models' scores differ by a constant"
   end
   -- The promise does not rest on `after`, which need not even be a proper density.
-  local drawn, later = errors.try(draw_differences, problem, problem.pair.after, PILOT_DRAWS)
+  local drawn, later = errors.try(function()
+    local after = source.with_density(problem.pair.after)
+    local states = not after.definition.sample and weighted_states(problem, after)
+    return draw_differences(problem, states or source.of_model(after), PILOT_DRAWS)
+  end)
   if drawn and later:mean() < -5 * later:sd() / math.sqrt(#later) then
     refuse "it does not favour 'after' even once the change has come, as happens at a kink or a step"
   end
@@ -192,12 +192,17 @@ return function(pair, decisive, seed)
     ),
     seed = seed,
   }
-  local pilot = draw_differences(problem, problem.before, PILOT_DRAWS)
+  local states = weighted_states(problem, problem.before, pair.after)
+  local from = states or source.of_model(problem.before)
+  local pilot = draw_differences(problem, from, PILOT_DRAWS)
   problem.mean, problem.sd = pilot:mean(), pilot:sd()
   if problem.sd ~= problem.sd then refuse "it is infinite at some draws from 'before'" end
-  check_visibility(problem)
+  check_visibility(problem, from)
 
-  local is_settled, root = by_summation(problem)
+  local is_settled, root = false, nil
+  if states then
+    is_settled, root = by_summation(problem, states)
+  end
   if not is_settled then root = by_simulation(problem) end
   return root or refuse "no scale keeps the false alarms within bounds; the change may be too small"
 end

@@ -22,8 +22,15 @@ end
 ---@return any[]
 local function values_at(kernel, points)
   local found = {}
-  for i, point in ipairs(points) do
-    found[i] = kernel.native:at(point) or false
+  for _, point in ipairs(points) do
+    local value = kernel.native:at(point) or false
+    table.move(
+      type(value) == "table" and value or { value },
+      1,
+      type(value) == "table" and #value or 1,
+      #found + 1,
+      found
+    )
   end
   return found
 end

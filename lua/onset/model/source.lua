@@ -98,16 +98,15 @@ function source.with_density(model)
   if model.definition.log_density then return model end
   local kernel = cache.kernel(model, "slope", function()
     return compile(
-      function(x) return density.given_gradient(model, x)[1] end,
-      { input = model.space.dim or 0 }
+      function(x) return density.given_gradient(model, x) end,
+      { input = model.space.dim or 0, output = model.space.size }
     )
   end)
-  if not kernel.compiled then return potential.complete(model) end
   return cache.derived(
     model,
     "completed",
     kernel,
-    function() return potential.complete(model), {} end
+    function() return potential.complete(model), model.space:probes() end
   )
 end
 
