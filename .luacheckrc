@@ -1,5 +1,6 @@
 std = "lua54"
-max_line_length = 100
-max_comment_line_length = false -- a type annotation cannot be wrapped
+-- StyLua keeps code to 100 columns, but cannot wrap a string or a type annotation.
+max_line_length = 120
+max_comment_line_length = false
 self = false
 files["tests"] = { std = "+busted" }

@@ -12,7 +12,7 @@ local PARAMETERS = {
   edges = options.table,
 }
 
----@param values number|number[]
+---@param values any a number or a list
 ---@param index integer
 ---@return number
 local function pick(values, index) return type(values) == "table" and values[index] or values end

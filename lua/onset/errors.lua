@@ -22,6 +22,7 @@ end
 
 ---@param format string
 ---@param ... any
+---@return any # never; this lets `return errors.raise(...)` end any function
 function errors.raise(format, ...) error(user_line() .. format:format(...), 0) end
 
 --- Raises a complaint about a function, at the line that defines it.
@@ -86,6 +87,7 @@ function errors.try(action, ...) return pass_interrupt(pcall(action, ...)) end
 ---@param failure onset.Failure
 ---@param context? string what was being done
 ---@param noun? string what `position` counts; "observation" by default
+---@return any # never
 function errors.fail(failure, context, noun)
   local problem = failure.error
   if errors.is_interrupt(problem) or (problem ~= nil and type(problem) ~= "string") then

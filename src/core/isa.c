@@ -24,6 +24,5 @@ onset_isa onset_isa_chosen(void) {
 }
 
 const char *onset_isa_name(onset_isa isa) {
-    static const char *const names[] = {"portable", "avx2", "avx512"};
-    return names[isa];
+    return isa == ONSET_ISA_AVX512 ? "avx512" : isa == ONSET_ISA_AVX2 ? "avx2" : "portable";
 }

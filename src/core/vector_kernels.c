@@ -8,18 +8,19 @@
 #include <immintrin.h>
 #include <sleef.h>
 typedef __m512d vector;
+enum { WIDTH = 8 };
 #define ELEMENTARY(name, accuracy) Sleef_##name##d8_##accuracy##avx512f
 #elif defined(ONSET_BUILD_avx2)
 #include <immintrin.h>
 #include <sleef.h>
 typedef __m256d vector;
+enum { WIDTH = 4 };
 #define ELEMENTARY(name, accuracy) Sleef_##name##d4_##accuracy##avx2
 #else
 typedef double vector;
+enum { WIDTH = 1 };
 #define ELEMENTARY(name, accuracy) name
 #endif
-
-enum { WIDTH = sizeof(vector) / sizeof(double) };
 
 // Pads with ones, which no function here finds awkward.
 static inline vector load(const double *x, size_t available) {

@@ -197,7 +197,8 @@ static onset_status agree(integration *self, double tolerance, double *result, o
 
 onset_status onset_integrate(const onset_modes *modes, const onset_function *log_density,
                              double tolerance, double *result, onset_job *job) {
-    if (modes->dim > DIM) return onset_job_refuse(job, "cubature stops at 5 dimensions");
+    if (modes->dim < 1 || modes->dim > DIM)
+        return onset_job_refuse(job, "cubature stops at 5 dimensions");
     integration self = {.modes = modes, .log_density = log_density};
     self.boxes = malloc(MOST_BOXES * sizeof *self.boxes);
     if (!self.boxes) return ONSET_NO_MEMORY;

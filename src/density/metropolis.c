@@ -83,6 +83,7 @@ static void squared_lengths(const double *rows, size_t dim, size_t lanes, double
 static void proposal_density(mover *move, bool cauchy, const double *x, double *out) {
     const onset_modes *modes = move->self->modes;
     double term[ONSET_BLOCK];
+    for (size_t lane = 0; lane < ONSET_BLOCK; lane++) out[lane] = -INFINITY;
     for (size_t k = 0; k < modes->count; k++) {
         const onset_mode *mode = &modes->mode[k];
         const double offset = log(move->self->share[k]) - (mode->log_mass - mode->height);
@@ -93,7 +94,7 @@ static void proposal_density(mover *move, bool cauchy, const double *x, double *
         for (size_t lane = 0; cauchy && lane < move->lanes; lane++) term[lane] += 1;
         if (cauchy) onset_vector()->quick_log(term, term, move->lanes);
         for (size_t lane = 0; lane < move->lanes; lane++) {
-            const double next = offset + slope * term[lane], sum = k ? out[lane] : next;
+            const double next = offset + slope * term[lane], sum = out[lane];
             out[lane] = next > sum ? next : sum;
             term[lane] = -fabs(next - sum);
         }

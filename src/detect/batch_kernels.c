@@ -143,6 +143,14 @@ static onset_status advance(const onset_batch *batch, columns *active, onset_job
     return ONSET_OK;
 }
 
+// How many of eight ascending values are below a level, if the last is not.
+INLINE double count_below(const double *values, double level) {
+    const bool four = values[3] < level;
+    const bool two = (four ? values[5] : values[1]) < level;
+    const double upper = two ? values[6] : values[4], lower = two ? values[2] : values[0];
+    return (four ? 4.0 : 0.0) + (two ? 2.0 : 0.0) + ((four ? upper : lower) < level ? 1.0 : 0.0);
+}
+
 // Peaks only rise, so a level's alarm follows as many steps as have a peak below it. Levels not yet
 // reached get times too, which a later group overwrites.
 INLINE void record_alarms(const onset_batch *batch, columns *active, size_t column) {
@@ -158,14 +166,8 @@ INLINE void record_alarms(const onset_batch *batch, columns *active, size_t colu
         int64_t reached = 0;
 #pragma omp simd reduction(+ : reached)
         for (size_t k = 0; k < ONSET_LEVEL_CHUNK; k++) {
-            // The peaks are in order, so three comparisons count those below.
-            const double level = levels[k];
-            const bool four = path[3] < level;
-            const bool two = (four ? path[5] : path[1]) < level;
-            const double even = four ? (two ? path[6] : path[4]) : (two ? path[2] : path[0]);
-            alarms[passed + k] =
-                first_time + (four ? 4.0 : 0.0) + (two ? 2.0 : 0.0) + (even < level ? 1.0 : 0.0);
-            reached += peak >= level;
+            alarms[passed + k] = first_time + count_below(path, levels[k]);
+            reached += peak >= levels[k];
         }
         passed += (size_t)reached;
     } while (peak >= levels[ONSET_LEVEL_CHUNK]);

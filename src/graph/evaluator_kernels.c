@@ -79,6 +79,7 @@ static void run_instruction(strip *self, const onset_instruction *instruction, d
     operand z = slot[2] == slot[0] ? x : fetch(self, slot[2], 2);
     double *const end = out + self->padded;
     switch (op) {
+        // NOLINTNEXTLINE(bugprone-branch-clone): the check does not look inside OpenMP loops
         ONSET_ARITHMETIC_OPS(RUN_ARITHMETIC)
         ONSET_ELEMENTARY_OPS(RUN_ELEMENTARY)
     case ONSET_OP_POW:
@@ -109,7 +110,7 @@ static onset_status run_block(const onset_function *function, const onset_block 
     self.registers = block->scratch;
     self.draws = block->draws;
     for (size_t first = 0; first < block->lanes; first += program->strip) {
-        self.inputs = function->inputs ? block->in + first : NULL;
+        self.inputs = function->inputs ? block->in + first : block->out; // never null, never read
         self.lanes = block->lanes - first < program->strip ? block->lanes - first : program->strip;
         self.padded = (self.lanes + CHUNK - 1) / CHUNK * CHUNK;
         for (const onset_instruction *code = body; code < end; code++)

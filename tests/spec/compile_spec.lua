@@ -85,7 +85,7 @@ describe("the compiler", function()
 end)
 
 describe("a function that the compiler refuses", function()
-  local count, log = 0, {}
+  local count = 0
   local function halved(x) return x < 1 and x or halved(x / 2) end
   local function shrink(x)
     while x > 1 do
@@ -96,7 +96,7 @@ describe("a function that the compiler refuses", function()
   local cases = {
     ["math.random"] = function(x) return -x ^ 2 + 0 * math.random() end,
     ["outside the function"] = function(x)
-      count, log[1] = count + 1, x
+      count = count + 1
       return -x ^ 2
     end,
     ["bounds are not fixed"] = function(x)

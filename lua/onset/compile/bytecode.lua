@@ -69,7 +69,7 @@ function Reader:string()
 end
 
 ---@param first integer
----@param read fun(): any
+---@param read fun(): ...
 ---@return any[]
 function Reader:list(first, read)
   local list = {}

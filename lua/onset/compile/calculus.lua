@@ -2,7 +2,7 @@
 -- inside a compiled function they are exact (see derivatives.lua).
 local calculus = {}
 
-local abs, EPSILON = math.abs, 2 ^ -52
+local abs, EPSILON, NAN = math.abs, 2 ^ -52, 0 / 0
 local MOST_TRIES, MOST_WIDENINGS = 9, 6
 
 --- First and second derivatives from five points, with the step adjusted until neither rounding nor
@@ -46,7 +46,7 @@ local function slopes(along, x, centre, first_only)
     x = x + 1e-7 * math.max(abs(x), 1)
     first, second = smooth_slopes(along, x, along(x), first_only)
   end
-  return first or 0 / 0, second or 0 / 0
+  return first or NAN, second or NAN
 end
 
 ---@param x number[]
@@ -65,7 +65,7 @@ end
 function calculus.derivatives(f, x)
   local value, gradient, laplacian = f(with(x, 1, x[1])), {}, 0
   for i = 1, #x do
-    local first, second = 0 / 0, 0 / 0
+    local first, second = NAN, NAN
     if abs(value) < math.huge then
       first, second = slopes(function(t) return f(with(x, i, t)) end, x[i], value)
     end

@@ -39,10 +39,8 @@ end
 ---@param guard onset.compile.Guard
 ---@return onset.compile.Guard
 function guards.widen(guard)
-  while guard.heir or (guard.sibling and guard.sibling.dead) do
-    guard = guard.heir or guard.parent
-  end
-  return guard
+  local wider = guard.heir or guard.sibling and guard.sibling.dead and guard.parent
+  return wider and guards.widen(wider) or guard
 end
 
 --- Adds a guard to a set, in which two halves become their parent.
@@ -79,7 +77,7 @@ function guards.join(trace, a, b)
     for _ in pairs(parts) do
       count = count + 1
     end
-    if count == 1 then return next(parts), a.node end
+    if count == 1 then return assert(next(parts)), a.node end
   end
   local node = trace:apply(op.OR, a.node, b.node)
   return { node = node, scope = a.scope, parts = count <= MOST_PARTS and parts or nil }, a.node

@@ -74,6 +74,7 @@ function Trace:locate(why)
 end
 
 ---@param why string
+---@return any # never
 function Trace:refuse(why) error(setmetatable({ reason = self:locate(why) }, Trace.Refusal)) end
 
 --- Passes on a result of the graph, which gives nothing once it is full.

@@ -95,7 +95,7 @@ end
 function values.node(trace, value)
   if type(value) == "table" then return value.node or values.node(trace, trace:as_number(value)) end
   if type(value) == "boolean" then return value and values.ALWAYS or values.NEVER end
-  return trace:constant(value)
+  return trace:constant(value --[[@as number]])
 end
 
 ---@param a any

@@ -36,7 +36,7 @@ local orders = setmetatable({}, { __mode = "k" })
 ---@return string
 local function read_text(path, chosen)
   local bytes, message = files.read(path)
-  if not bytes then errors.raise("read_csv: %s", message) end
+  if not bytes then return errors.raise("read_csv: %s", message) end
   local encoding = chosen.encoding or "UTF-8"
   local text, is_complete = native.decode(bytes, encoding)
   if not text then
@@ -140,7 +140,8 @@ function read.file(path, given)
     local header = column.texts[0]
       and (column.texts[0]:match "^'([=+@\t\r'-].*)" or column.texts[0])
     names[j], has_name =
-      header or "column" .. j, has_name or (header and not header:find "^[-+.,%d][-+.,:/ %deETZ]*$")
+      header or ("column" .. j),
+      has_name or (header and not header:find "^[-+.,%d][-+.,:/ %deETZ]*$")
   end
   if not has_name then
     errors.raise("%s: the first row holds data, not column names; add a header", where(1))

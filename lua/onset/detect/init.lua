@@ -126,15 +126,14 @@ end
 ---@return string
 function Detector:__tostring()
   local chosen, scale, explanation = self.inner.options, self.scale, self:explain()
-  if type(scale) == "table" then
-    scale = ("%g before, %g after"):format(scale.before, scale.after)
-  end
+  local scales = type(scale) == "table"
+    and ("%g before, %g after"):format(scale.before, scale.after)
   local is_alarmed = select(3, self.inner.core:state())
   return format.record("detector", {
     { "before", tostring(chosen.before) },
     { "after", tostring(chosen.after) },
     { "score", type(chosen.score) == "string" and chosen.score or "the user's own" },
-    { "scale", scale },
+    { "scale", scales or scale },
     { "rule", type(chosen.rule) == "string" and chosen.rule or "the user's own" },
     { "change", chosen.change },
     { "threshold", self.threshold },
@@ -176,7 +175,7 @@ local function make_increment(chosen, rule)
   local scale = chosen.scale
   if not scale then
     local threshold = chosen.threshold
-      or settings.nominal_threshold(chosen, chosen.alpha or chosen.arl)
+      or settings.nominal_threshold(chosen, settings.target(chosen))
     scale =
       require "onset.detect.scale"(pair, rules.decisive_increment(rule, threshold), chosen.seed)
   end
@@ -194,7 +193,7 @@ function detect.new(given)
   if chosen.before.space:equals(chosen.after.space) and type(chosen.score) == "string" then
     inner.increment = increment.tabulated(inner.increment, chosen.before.space)
   end
-  inner.threshold = chosen.threshold or detect.thresholds(inner, { chosen.alpha or chosen.arl })[1]
+  inner.threshold = chosen.threshold or detect.thresholds(inner, { settings.target(chosen) })[1]
   inner.core = native.detector(inner.rule, inner.increment.native, inner.threshold)
   return setmetatable({ inner = inner, update = inner.core:updater(errors.fail) }, Detector)
 end

@@ -66,7 +66,7 @@ local function follow(detector, source, max_steps)
     end
     count = count + 1
     rows[count], statistics[count] =
-      type(x) == "number" and x or table.move(x, 1, width, 1, {}), core:statistic()
+      type(x) == "number" and x or table.move(x --[[@as table]], 1, width, 1, {}), core:statistic()
     if is_alarmed then break end
   end
   return { rows = rows, statistics = statistics, first = first }
@@ -77,7 +77,8 @@ end
 ---@param max_steps integer
 ---@return onset.Run
 return function(detector, source, max_steps)
-  local inner, history = detector.inner, nil
+  local inner = detector.inner
+  local history
   if type(source) == "function" then
     history = follow(detector, source, max_steps)
   else

@@ -45,10 +45,11 @@ end
 ---@return number[]
 local function values_at(kernel, points)
   local found = {}
-  for i, point in ipairs(kernel and points or {}) do
+  if not kernel then return found end
+  for i, point in ipairs(points) do
     local value, failure = kernel.native:at(point)
     if failure and errors.is_interrupt(failure.error) then error(failure.error, 0) end
-    found[i] = value or 0 / 0
+    found[i] = value or (0 / 0)
   end
   return found
 end

@@ -30,8 +30,9 @@ local CONFIDENCE, LEAST_EFFECTIVE_DRAWS, WANTED_PRECISION = 3, 30, 0.02
 ---@field seed integer
 
 ---@param reason string
+---@return any # never
 local function refuse(reason)
-  errors.raise(
+  return errors.raise(
     'onset.detector: the Hyvärinen score cannot see this change (%s); use score = "log"',
     reason
   )

@@ -133,6 +133,10 @@ local function settle_rule(chosen)
   end
 end
 
+---@param chosen onset.DetectorOptions
+---@return number # its alpha, or its arl
+function settings.target(chosen) return (assert(chosen.alpha or chosen.arl)) end
+
 --- Whether theory gives a threshold that keeps the promise.
 ---@param chosen onset.DetectorOptions
 ---@return boolean

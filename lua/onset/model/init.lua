@@ -1,4 +1,5 @@
 -- Defining models, and binding their parameters.
+---@class onset.Model
 local Model = require "onset.model.methods"
 local Space = require "onset.model.space"
 local errors = require "onset.errors"

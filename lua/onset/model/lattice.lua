@@ -87,7 +87,7 @@ function lattice.of(space, kernel, thinning, other)
   end, { input = width })
 
   local indices = native.grid_states(native.array { 0 }, native.array { count * #modes }, 1, 0)
-  local points = place.native:map(indices)
+  local points = assert(place.native:map(indices))
   local heights = kernel.native:map(points, true)
   if not heights then return nil end
   local weights = mass.exponentials(heights - log_total) / crowding.native:map(points)

@@ -117,7 +117,7 @@ end
 function mass.log_total(space, kernel, tolerance)
   if space.kind ~= "real" then
     local box, failure = grid.covering(space, kernel)
-    if not box then return mass.failed(space, failure) end
+    if not box then return mass.failed(space, assert(failure)) end
     local total
     total, failure = native.grid_log_sum(box.first, box.size, box.step, kernel.native)
     if total == -huge then return nil, { reason = "its density is 0 everywhere" } end

@@ -14,7 +14,7 @@ local rng = require "onset.rng"
 ---@field space onset.Space nil until the parameters that it needs are bound
 ---@field has_priors? boolean
 ---@field cache table
----@overload fun(parameters: table): onset.Model
+---@operator call(table): onset.Model
 local Model = { is_model = true }
 Model.__index = Model
 

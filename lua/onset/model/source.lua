@@ -150,8 +150,7 @@ end
 ---@return onset.Array
 function source.draw(from, count, seed, salt)
   local draws, failure = from.sampler:draw(count, seed, salt)
-  if not draws then errors.fail(failure, nil, "draw") end
-  return draws
+  return draws or errors.fail(failure, nil, "draw")
 end
 
 return source

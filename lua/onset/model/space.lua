@@ -85,7 +85,7 @@ function Space:equals(other)
   return same
 end
 
----@param x onset.Point
+---@param x any a point
 ---@return number[]
 function Space:to_list(x) return self.dim and x or { x } end
 
@@ -137,7 +137,10 @@ end
 --- One coordinate from the real line into its range.
 ---@param i integer
 ---@param u number
----@return number x, number slope dx/du, number log_slope, number log_slope_rate its derivative
+---@return number x
+---@return number slope dx/du
+---@return number log_slope
+---@return number log_slope_rate its derivative
 function Space:constrain_one(i, u)
   local lower, upper = self.lower[i], self.upper[i]
   if lower == -huge and upper == huge then return u, 1, 0, 0 end
@@ -179,9 +182,8 @@ function Space:unconstrain(x)
     local lower, upper = self.lower[i], self.upper[i]
     local above = lower > -huge and math.max(list[i] - lower, margin(lower))
     local below = upper < huge and math.max(upper - list[i], margin(upper))
-    u[i] = above and below and log(above / below)
-      or (above or below) and log(above or below)
-      or list[i]
+    local odds = above and below and above / below or above or below
+    u[i] = odds and log(odds) or list[i]
   end
   return u
 end

@@ -53,6 +53,12 @@ set boxwidth 0.8 relative
 set datafile missing "?"
 ]]
 
+local CONTOUR = [[
+set contour; unset surface; set cntrparam levels discrete %s
+set table %s
+splot %s
+unset table]]
+
 ---@param value number?
 ---@return boolean
 local function is_finite(value) return value ~= nil and math.abs(value) < math.huge end
@@ -98,7 +104,8 @@ end
 
 ---@param name string
 ---@param layer onset.plot.Layer
----@return string commands that define the data block, boolean has_points
+---@return string commands that define the data block
+---@return boolean has_points
 local function data_block(name, layer)
   local lines, has_points = { name .. " << END" }, false
   for _, i in ipairs(chosen_points(layer)) do
@@ -115,7 +122,8 @@ end
 ---@param name string
 ---@param layer onset.plot.Layer
 ---@param grids table<onset.Array, string> the blocks of heights already defined
----@return string
+---@return string commands that define the data block
+---@return boolean has_points
 local function contour_block(name, layer, grids)
   local lines = {}
   if not grids[layer.heights] then
@@ -132,12 +140,8 @@ local function contour_block(name, layer, grids)
     end
     lines[#lines + 1] = "END"
   end
-  lines[#lines + 1] = ("set contour; unset surface; set cntrparam levels discrete %s\nset table %s\nsplot %s\nunset table"):format(
-    number(layer.level),
-    name,
-    grids[layer.heights]
-  )
-  return table.concat(lines, "\n")
+  lines[#lines + 1] = CONTOUR:format(number(layer.level), name, grids[layer.heights])
+  return table.concat(lines, "\n"), true
 end
 
 ---@param range number[]?
@@ -181,12 +185,12 @@ local function panel_commands(panel, place, blocks)
     panel.log_y and "set logscale y" or "",
   }
   for k, layer in ipairs(panel.layers) do
-    local name, block, is_drawn = ("$layer_%d_%d"):format(place, k), nil, true
-    if layer.kind == "contour" then
-      block = contour_block(name, layer, grids)
-    else
-      block, is_drawn = data_block(name, layer)
-    end
+    local name = ("$layer_%d_%d"):format(place, k)
+    local block, is_drawn = (layer.kind == "contour" and contour_block or data_block)(
+      name,
+      layer,
+      grids
+    )
     blocks[#blocks + 1], has_points = block, has_points or is_drawn
     local title = layer.label and "title " .. quote(layer.label) or "notitle"
     plots[k] = ("%s %s %s %s"):format(name, STYLES[layer.kind], colour(layer.colour or k), title)

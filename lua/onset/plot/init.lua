@@ -29,7 +29,7 @@ local CHECKS = {
 }
 
 ---@param y any
----@return { y: onset.Array, label?: string }[]
+---@return table[] # layers, as yet without a kind or an x
 local function layers_of(y)
   local layers = {}
   if type(y) == "table" and type(next(y)) == "string" and #y == 0 then
@@ -50,9 +50,9 @@ end
 ---@return onset.Array, onset.Array
 local function histogram(values)
   local least, most = values:min(), values:max()
-  if not (most - least < math.huge) then
+  if #values == values:count_missing() or most == math.huge or least == -math.huge then
     errors.raise "onset.plot: a histogram needs finite values"
-  end -- luacheck: ignore 581
+  end
   local bins = math.min(math.ceil(2 * #values ^ (1 / 3)), 100)
   local width, counts = most > least and (most - least) / bins or 1, native.filled(bins, 0)
   for _, value in ipairs(values) do

@@ -75,7 +75,8 @@ local CHECKS = {
 
 ---@param message string
 ---@param ... any
-local function refuse(message, ...) errors.raise("onset.simulate: " .. message, ...) end
+---@return any # never
+local function refuse(message, ...) return errors.raise("onset.simulate: " .. message, ...) end
 
 ---@param generate fun(rng: onset.Rng): onset.Point
 ---@param side string
@@ -162,7 +163,7 @@ local function plan_rows(inner, chosen)
 end
 
 --- One set of runs, with a tally for each row. `alarms` gives each run's alarm times by row.
----@alias onset.Runner fun(changes: onset.Array, show: fun(done: number)): onset.Tally[], fun(): (number?)[][]
+---@alias onset.Runner fun(changes: onset.Array, show: fun(done: number)): onset.Tally[], function
 
 ---@param inner onset.DetectorInner
 ---@param before onset.Source
@@ -210,7 +211,7 @@ local function in_kernels(inner, before, after, rows, chosen)
     return by_row(found.tallies),
       function()
         local times = {}
-        for i, row in ipairs(found.alarms or run(true).alarms) do
+        for i, row in ipairs(assert(found.alarms or run(true).alarms)) do
           times[i] = by_row(row)
         end
         return times

@@ -18,7 +18,7 @@ local function feed(detector, from, seed, stream, time, last)
       from.sampler:draw(math.floor(math.min(chunk, last - time - drawn)), seed, 0, stream, drawn)
     if not rows then
       failure.run, failure.position = stream // 2 + 1, time + failure.position
-      errors.fail(failure)
+      return errors.fail(failure)
     end
     for i, x in ipairs(rows:totable()) do
       if detector:update(x) then return time + drawn + i end
