@@ -13,8 +13,9 @@ typedef struct {
     onset_csv *table;
     const onset_csv_format *format;
     locale_t plain_numbers; // a script may have changed the locale
-    size_t line, row_line, cells, blank_rows;
-    bool has_content; // the current row
+    size_t line, row_line, cells;
+    size_t empty_rows; // in a row, up to the last
+    bool has_content;  // the current row
     int last_ending;
     onset_status status;
     onset_job *job;
@@ -71,11 +72,6 @@ static void on_cell(void *data, size_t length, void *context) {
     if (self->status != ONSET_OK) return;
     self->has_content |= length > 0;
 
-    // In a single column a blank line is a gap, unless the file ends before another value.
-    for (; table->columns == 1 && self->blank_rows > 0 && length > 0; self->blank_rows--) {
-        append_number(self, NAN);
-        table->rows++;
-    }
     const bool as_text =
         table->rows == 0 || (column < format->as_text_size && format->as_text[column] == '1');
     double number = NAN;
@@ -99,11 +95,13 @@ static void on_row(int ending, void *context) {
     if (self->status != ONSET_OK || completes_crlf) return;
 
     if (table->rows == 0 && self->has_content) table->columns = self->cells;
-    if (!self->has_content && (self->cells != table->columns || table->columns == 1)) {
+    if (table->columns == 1 && self->cells == 0) append_number(self, NAN); // a blank line is a gap
+    if (table->columns > 0 &&
+        (self->cells == table->columns || table->columns + self->cells == 1)) {
+        table->rows++;
+        self->empty_rows = self->has_content ? 0 : self->empty_rows + 1;
+    } else if (!self->has_content) {
         table->numbers.count -= self->cells;
-        self->blank_rows += table->rows > 0;
-    } else if (self->cells == table->columns) {
-        table->rows += self->cells > 0;
     } else {
         self->status = onset_job_refuse(self->job, self->cells > table->columns
                                                        ? "it has more cells than the first row"
@@ -141,6 +139,7 @@ onset_status onset_csv_parse(onset_csv *table, const char *bytes, size_t size,
     }
     if (self.status == ONSET_OK && csv_fini(&splitter, on_cell, on_row, &self) != 0)
         check_quotes(&self, &splitter);
+    table->rows -= self.empty_rows; // spreadsheets leave these at the end
     job->failure.position = self.row_line;
     csv_free(&splitter);
     freelocale(self.plain_numbers);

@@ -28,6 +28,7 @@ describe("onset.read_csv", function()
     for _, case in ipairs {
       { "year,flow,gauge\n1871,1.5,a\n1872,,b c\n1873,-2e3,007\n" },
       { '\u{feff}"year","flow","gauge"\r\n1871,"1.5","a"\r\n1872,NA,"b c"\r\n1873,-2000,007' },
+      { "year,flow,gauge\n1871,1.5,a\n1872,,b c\n1873,-2e3,007\nTotal,-1998.5,\n,,\n,,\n" },
       { "year\tflow\tgauge\r1871\t1.5\ta\r1872\t\tb c\r1873\t-2000\t007\r\r" },
       { "\nyear; flow ;gauge;\n\n1871; 1.5; a;\n1872;nan;b c;\n1873;-2000;007;\n" },
       {
@@ -64,6 +65,7 @@ describe("onset.read_csv", function()
     fails(function() read "a,b\n1,2,3\n" end, "line 2", "more cells")
     fails(function() read 'a,b\n1,"2\n3,4\n' end, "line 2", "quote")
     fails(function() read "1,2\n3,4\n" end, "add a header")
+    fails(function() read "a;b\n1;1.120\n2;963\n" end, "1.120", "decimal = '.'")
     fails(function() read "a,a\n1,2\n" end, "two columns")
     fails(function() read "" end, "empty")
     fails(function() onset.read_csv "no/such.csv" end, helpers.HERE, "no/such.csv")

@@ -70,6 +70,28 @@ local function find_delimiter(text, decimal)
   return best
 end
 
+--- The text without a last line whose first cell is "Total", unless other lines start so too.
+---@param text string
+---@return string
+local function without_totals(text)
+  local tail = text:sub(-4096):lower()
+  local start = tail:match '[\r\n]()[ ",;\t]*totals?[ ":]*[,;\t][^\r\n]*[%s,;]*$'
+  if not start or tail:sub(1, start - 1):find '[\r\n][ ",;\t]*total' then return text end
+  return text:sub(1, #text - #tail + start - 1)
+end
+
+--- A number such as 1.120, if every point in the text could be a thousands separator.
+---@param text string
+---@return string?
+local function ambiguous_number(text)
+  local found
+  for number, fraction in text:gmatch '[;\r\n"][-+ ]*(%d+%.(%d+))%f[;\r\n"\0]' do
+    if #fraction ~= 3 or not number:find "^[1-9]%d?%d?%." then return nil end
+    found = found or number
+  end
+  return found
+end
+
 --- Whether a column is text. One that is mostly numbers, or looks it, must be all numbers.
 ---@param column onset.native.Column
 ---@param where fun(line: integer): string
@@ -114,11 +136,20 @@ end
 function read.file(path, given)
   path = options.argument("read_csv", "path", path, options.path)
   local chosen = options.read("read_csv", given, CHECKS)
-  local text = read_text(path, chosen)
+  local text = without_totals(read_text(path, chosen))
   local delimiter, markers =
     chosen.delimiter or find_delimiter(text, chosen.decimal), table.concat(MISSING, "\0")
   for _, cell in ipairs(type(chosen.missing) == "table" and chosen.missing or { chosen.missing }) do
     markers = markers .. "\0" .. cell
+  end
+  -- Where semicolons part the cells, the comma is often the decimal mark.
+  local ambiguous = delimiter == ";" and not chosen.decimal and ambiguous_number(text)
+  if ambiguous then
+    errors.raise(
+      "read_csv: %s: the point in %s may mark thousands; if not, set decimal = '.'",
+      path,
+      ambiguous
+    )
   end
   local lines_before = chosen.skip or 0
   local function where(line) return ("read_csv: %s, line %d"):format(path, line + lines_before) end
