@@ -266,7 +266,7 @@ dist.categorical = family("categorical", { { "probabilities", options.list(proba
 --- On the shares that sum to 1.
 ---@type fun(alphas: onset.ListArgument): onset.Model
 dist.dirichlet = family("dirichlet", { { "alphas", options.list(positive) } }, {
-  dim = function(p) return #p.alphas end,
+  dim = function(p) return #options.argument("dist.dirichlet", "alphas", p.alphas, options.series) end,
   support = { lower = 0, upper = 1 },
   log_density = function(x, p)
     if math.abs(sum(x) - 1) > 1e-6 then return -huge end
@@ -322,7 +322,9 @@ dist.multivariate_normal = family("multivariate_normal", {
   parameters = function(p)
     return setmetatable(p, { __index = { factor = cholesky(p.covariance, #p.mean) } })
   end,
-  dim = function(p) return #p.mean end,
+  dim = function(p)
+    return #options.argument("dist.multivariate_normal", "mean", p.mean, options.series)
+  end,
   log_density = function(x, p)
     local white, value = {}, 0
     for i, row in ipairs(p.factor) do

@@ -58,7 +58,7 @@ end
 ---@return boolean
 function errors.is_interrupt(problem)
   -- The stock interpreter puts a position in front.
-  return type(problem) == "string" and problem:sub(-#errors.INTERRUPTED) == errors.INTERRUPTED
+  return type(problem) == "string" and problem:gsub("^[^\n]-:%d+: ", "", 1) == errors.INTERRUPTED
 end
 
 ---@param ok boolean

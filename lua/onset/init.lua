@@ -42,7 +42,7 @@ function onset.is_missing(x) return x ~= x end
 ---@return integer
 function onset.threads(count)
   return native.threads(
-    count and options.argument("onset.threads", "n", count, options.integer(1, 4096))
+    count ~= nil and options.argument("onset.threads", "n", count, options.integer(1, 4096)) or nil
   )
 end
 

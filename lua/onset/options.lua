@@ -156,6 +156,10 @@ options.fraction = options.number_that(
   "above 0 and below 1",
   function(x) return 0 < x and x < 1 end
 )
+options.series = options.such_that(
+  "a series",
+  function(value) return type(value) == "table" or native.is_array(value) end
+)
 options.path = options.such_that(
   "a file name",
   function(value) return type(value) == "string" and value ~= "" and not value:find "\0" end

@@ -1,5 +1,5 @@
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bind/array.h"
@@ -42,14 +42,20 @@ static int column(lua_State *L) {
     return 1;
 }
 
+static int compare_numbers(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
 // Without the missing values, which have no place in an order.
 static int sorted(lua_State *L) {
-    const onset_array *array = onset_check_rows(L, 1, 1);
+    const onset_array *array = onset_check_array(L, 1);
+    luaL_argcheck(L, array->width <= 1, 1, "rows have no order; take a column first");
     onset_array *result = onset_push_array(L, array->count, 0);
     result->count = 0;
     for (size_t i = 0; i < array->count; i++)
         if (!isnan(array->data[i])) result->data[result->count++] = array->data[i];
-    gsl_sort(result->data, 1, result->count);
+    qsort(result->data, result->count, sizeof *result->data, compare_numbers);
     return 1;
 }
 

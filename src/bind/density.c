@@ -117,6 +117,8 @@ static int collect_chains(lua_State *L) {
 static onset_grid check_grid(lua_State *L) {
     const onset_array *first = onset_check_rows(L, 1, 1), *size = onset_check_rows(L, 2, 1);
     luaL_argcheck(L, first->count == size->count, 2, "expected one for each coordinate");
+    for (size_t j = 0; j < size->count; j++)
+        luaL_argcheck(L, size->data[j] >= 0 && size->data[j] < 0x1p53, 2, "expected counts");
     return (onset_grid){first->count, first->data, size->data, luaL_checknumber(L, 3)};
 }
 

@@ -24,9 +24,7 @@ void onset_find_handle(lua_State *L, const onset_function *function) {
 }
 
 onset_handle *onset_check_handle(lua_State *L, int index) {
-    onset_handle *handle = luaL_checkudata(L, index, TYPE);
-    luaL_argcheck(L, handle->function.evaluate, index, "the function has been released");
-    return handle;
+    return luaL_checkudata(L, index, TYPE);
 }
 
 onset_handle *onset_check_scorer(lua_State *L, int index) {
@@ -51,13 +49,30 @@ size_t onset_read_signature(lua_State *L, int table, onset_handle *handle) {
     return sampler ? 0 : onset_width_or_one(handle->input_width);
 }
 
+static onset_status refuse_block(const onset_function *function, const onset_block *block,
+                                 onset_job *job) {
+    (void)function, (void)block;
+    return onset_job_refuse(job, "the function has already been collected");
+}
+
+static onset_status refuse_one(const onset_function *function, const double *in, double *out,
+                               onset_job *job) {
+    (void)in, (void)out;
+    return refuse_block(function, NULL, job);
+}
+
+// A user's finaliser may still reach a collected function, so what is left must refuse politely.
 static int release(lua_State *L) {
     onset_handle *handle = luaL_checkudata(L, 1, TYPE);
+    onset_function remains = handle->function;
     if (handle->kind == ONSET_HANDLE_PROGRAM) onset_program_free(&handle->program);
     if (handle->kind == ONSET_HANDLE_TABLE) onset_table_close(&handle->table);
     if (handle->kind == ONSET_HANDLE_METROPOLIS) onset_metropolis_close(&handle->metropolis);
     handle->kind = ONSET_HANDLE_EMPTY;
-    handle->function.evaluate = NULL;
+    remains.serial = true;
+    remains.evaluate = refuse_block;
+    remains.evaluate_one = refuse_one;
+    handle->function = remains;
     return 0;
 }
 

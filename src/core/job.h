@@ -15,6 +15,7 @@ typedef enum {
     ONSET_INTERRUPTED,
     ONSET_CALLBACK_FAILED, // the host holds the error
     ONSET_UNDEFINED,       // failure.culprit gave NaN at failure.point
+    ONSET_FINISHED_EARLY,  // a task found the answer, so those after it are called off
     ONSET_REFUSED,         // failure.reason says why
 } onset_status;
 

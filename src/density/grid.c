@@ -29,6 +29,7 @@ static void fill_states(const onset_grid *grid, size_t first, size_t count, doub
 }
 
 void onset_grid_states(const onset_grid *grid, double *rows) {
+    if (onset_grid_count(grid) == 0) return;
     fill_states(grid, 0, onset_grid_count(grid), rows, grid->dim, 1);
 }
 

@@ -53,7 +53,7 @@ typedef enum { GLIDE_ODDS, GLIDE_LOG_ODDS, GLIDE_CUSUM } glide_kind;
 ONSET_INLINE size_t glide(glide_kind kind, const onset_rule *rule, onset_detector_state *state,
                           stretch *work, size_t i, size_t end, double floor, double ceiling) {
     const onset_growth growth = rule->growth;
-    static const volatile double hidden_zero = 0;
+    static const volatile double hidden_zero = 0; // see onset_cusum_step
     const double log_keep = rule->log_keep, zero = hidden_zero;
     onset_detector_state now = *state;
     for (; i < end; i++) {
@@ -142,7 +142,7 @@ static onset_status scan_stretch(void *shared, size_t task, void *workspace, ons
     if (!stopped) all->turn = task + 1;
     if (all->series->statistics)
         write_statistics(&all->detector->rule, work, good, all->series->statistics + first);
-    return stopped ? ONSET_REFUSED : ONSET_OK; // a failure calls off the later stretches
+    return stopped ? ONSET_FINISHED_EARLY : ONSET_OK;
 }
 
 static onset_status scan_in_blocks(const onset_detector *detector, onset_detector_state *state,
@@ -160,7 +160,7 @@ static onset_status scan_in_blocks(const onset_detector *detector, onset_detecto
     tasks.serial = tasks.count < 4;
     onset_status status = onset_parallel(&tasks, job);
     *state = all.state;
-    return status == ONSET_REFUSED && all.stopped ? ONSET_OK : status;
+    return status == ONSET_FINISHED_EARLY ? ONSET_OK : status;
 }
 
 // Callbacks see each observation once, in order, and none after the alarm.

@@ -345,6 +345,21 @@ describe("a failure", function()
     end)
   end)
 
+  it("is an error, not a crash, when a finaliser uses a collected detector", function()
+    local outcome
+    do
+      local holder = setmetatable(
+        {},
+        { __gc = function(self) outcome = { pcall(self.detector.update, self.detector, 1) } end }
+      )
+      holder.detector = shift()
+    end
+    collectgarbage()
+    collectgarbage()
+    assert.is_false(outcome[1])
+    assert.matches("collected", outcome[2])
+  end)
+
   it(
     "after the alarm does not matter to run",
     function() assert.are.equal(1, shift():run({ 20, huge }).alarm) end

@@ -46,7 +46,7 @@ describe("a plot", function()
     local y = dist.normal(0, 1):draw(100000, { seed = 1 })
     y[77777] = 500
     local picture = svg(function(path) onset.plot { y = y, path = path } end)
-    shows(picture, "> 500<")
+    shows(picture, ">500<")
     assert.is_true(#picture < 200000)
   end)
 
@@ -63,6 +63,20 @@ describe("a plot", function()
     end
     fails(function() onset.plot { x = { 1 }, y = { 1, 2 } } end, "'x' has 1")
     fails(function() onset.plot { y = { onset.missing } } end, "no finite points")
+    fails(function() onset.plot { y = {} } end, "no finite points")
+  end)
+
+  it("of a thousand values has twenty bins", function()
+    local picture = svg(
+      function(path)
+        onset.plot {
+          y = dist.uniform(0, 1):draw(1000, { seed = 1 }),
+          kind = "histogram",
+          path = path,
+        }
+      end
+    )
+    assert.are.equal(20, select(2, picture:gsub("<polygon fill = 'rgb%(  0, 114, 178%)'", "")))
   end)
 
   it("of studies shows delay or time against false alarms", function()

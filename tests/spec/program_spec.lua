@@ -87,18 +87,26 @@ describe("the REPL", function()
     )
   end)
 
+  it("keeps a local apart from the global of that name, and reports a piped failure", function()
+    local input =
+      "local type <const> = 3 local error = 4\ntype + error, _G.type(1)\nlocal type\nonset.rng 'x'"
+    local output, status = shell(("ONSET <<'END'\n%s\nEND"):format(input))
+    assert.matches("^7\tnumber\n.*onset.rng: 'seed'", output)
+    assert.are.equal(1, status)
+  end)
+
   it("at a terminal shows progress, returns to the prompt on Ctrl-C, and keeps history", function()
     local output, status, history = session {
       { "> ", "kept = 6\r" .. "do " .. ENDLESS .. " end\r" },
       { "simulating [", "\3" },
       { "interrupted!", "if unfinished then\rabandoned" },
       { "abandoned", "\3" },
-      { "abandoned", "kept * 7000\r" },
+      { "abandoned", "\27[200~local many = 3500\r* 2\rkept * many\27[201~\r" },
       { "42000", "\4" },
     }
     assert.matches("simulating %[.*interrupted!.*42000", output)
     assert.are.equal(0, status)
-    assert.matches("kept %* 7000", history)
+    assert.matches("kept = 6", history)
   end)
 end)
 

@@ -99,6 +99,5 @@ return function(host, words)
     if status ~= DONE then return status end
   end
   if script > 0 then return run_script(host, words, script) end
-  if #lines == 0 then require "onset.cli.repl"(host) end
-  return DONE
+  return (#lines > 0 or require "onset.cli.repl"(host)) and DONE or FAILED
 end

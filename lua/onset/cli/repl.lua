@@ -8,6 +8,7 @@ local MOST_ENTRIES, DEEPEST = 20, 2
 ---@param depth integer
 ---@return string
 local function pretty(value, depth)
+  if value ~= value then return "NaN" end
   if type(value) == "string" and depth > 0 then return ("%q"):format(value) end
   local class = debug.getmetatable(value)
   if type(value) ~= "table" or (class and class.__tostring) then
@@ -46,15 +47,45 @@ local function show(...)
   if texts.n > 0 then print(table.unpack(texts, 1, texts.n)) end
 end
 
---- Tries the text as an expression, and then as statements. A leading `local` is dropped, so that
---- code pasted from a script leaves its variables for the next line.
+--- The session's locals. Any other name is a global.
+local scope = setmetatable({}, { __index = _G, __newindex = _G })
+
+--- Called at the end of an entry, to keep the locals that it declared.
+local function keep_locals()
+  for index = 1, math.huge do
+    local name, value = debug.getlocal(2, index)
+    if not name then break end
+    if not name:find "^%(" then rawset(scope, name, value) end
+  end
+end
+
+--- Tries the text as an expression, and then as statements.
 ---@param text string
 ---@return function? chunk, string? problem
 local function compile(text)
-  local global = text:match "^%s*local%s+(.*)"
-  local chunk = load("return " .. text, "=input", "t") or global and load(global, "=input", "t")
-  if chunk then return chunk end
-  return load(text, "=input", "t")
+  local function load_entry(code) return load(code, "=input", "t", scope) end
+  local expression = load_entry("return " .. text)
+  if expression then return expression end
+  local statements, problem = load_entry(text)
+  -- A constant would be folded away, and so could not be kept.
+  local keeping = statements
+    and load_entry(text:gsub("(local%s+[%w_]+)%s*<const>", "%1") .. "\n;(...)()")
+  if keeping then
+    return function() keeping(keep_locals) end
+  end
+  return statements, problem
+end
+
+--- Whether a statement that looks complete goes on in the rest of a paste.
+---@param text string
+---@param waiting string[]
+---@return boolean
+local function goes_on(text, waiting)
+  local function is_promising(code)
+    local chunk, problem = compile(code)
+    return chunk ~= nil or tostring(problem):find "<eof>$" ~= nil
+  end
+  return #waiting > 0 and not is_promising(waiting[1]) and is_promising(text .. "\n" .. waiting[1])
 end
 
 --- Gives one line at a time, though a paste brings many at once.
@@ -83,9 +114,11 @@ local function terminal_lines(host)
 end
 
 ---@param host onset.Host
+---@return boolean # false if input that was not typed had an error
 return function(host)
   local next_line, waiting = function(_) return io.read "l" end, {}
-  if native.is_terminal(0) then
+  local is_typed, has_failed = native.is_terminal(0), false
+  if is_typed then
     next_line, waiting = terminal_lines(host)
   end
   local text, unfinished
@@ -96,11 +129,11 @@ return function(host)
     if text then
       chunk, problem = compile(text)
     end
-    if chunk then problem = select(2, host.protect(function() show(chunk()) end, report)) end
-    if text and not chunk and problem:find "<eof>$" then
+    if text and (problem and problem:find "<eof>$" or chunk and goes_on(text, waiting)) then
       unfinished = problem
     else
-      text = nil
+      if chunk then problem = select(2, host.protect(function() show(chunk()) end, report)) end
+      text, has_failed = nil, has_failed or problem ~= nil
       io.stdout:flush()
       if problem then io.stderr:write(problem, "\n") end
       -- The rest of a paste would build on what has just failed.
@@ -109,4 +142,5 @@ return function(host)
       end
     end
   until line == nil
+  return is_typed or not has_failed
 end

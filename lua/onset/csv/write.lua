@@ -1,4 +1,4 @@
--- onset.write_csv: columns by name, or the rows of a study.
+-- onset.write_csv: columns by name, a list of records, or the rows of a study.
 local errors = require "onset.errors"
 local files = require "onset.files"
 local native = require "onset.native"
@@ -40,8 +40,19 @@ local function layout(data)
   if getmetatable(data) and type(data.fields) == "function" then
     return data:fields(true), #data, function(row, name) return data[row][name] end
   end
+  if type(data[1]) == "table" and #data[1] == 0 then
+    local fields = {}
+    for _, record in ipairs(data) do
+      for name in pairs(options.argument("write_csv", "row", record, options.table)) do
+        fields[name] = true
+      end
+    end
+    return read.columns(fields), #data, function(row, name) return data[row][name] end
+  end
   local names = read.columns(data)
-  if #names == 0 then errors.raise "write_csv: expected columns by name, or a study" end
+  if #names == 0 then
+    errors.raise "write_csv: expected columns by name, a list of records, or a study"
+  end
   for _, name in ipairs(names) do
     local column = data[name]
     if type(column) ~= "table" and not native.is_array(column) then

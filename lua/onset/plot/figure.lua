@@ -6,10 +6,11 @@ local native = require "onset.native"
 local figure = {}
 
 ---@class onset.plot.Layer
----@field kind "line"|"points"|"linespoints"|"steps"|"bars"|"band"|"contour"
+---@field kind "line"|"points"|"linespoints"|"steps"|"bars"|"band"|"range"|"contour"
 ---@field x number[]|onset.Array
----@field y number[]|onset.Array for a band its lower edge, and for a contour the other axis
----@field top? number[] a band's upper edge
+---@field y number[]|onset.Array for a band or range its lower edge, and for a contour the other axis
+---@field top? number[] the upper edge
+---@field width? number of a bar
 ---@field heights? onset.Array for a contour, over x and then y
 ---@field level? number of a contour
 ---@field colour? integer|string a place in the palette, or "#rrggbb"
@@ -38,11 +39,12 @@ local MOST_POINTS = 4000
 
 local STYLES = {
   line = "using 1:2 with lines linewidth 1.6",
-  points = "using 1:2 with points pointtype 7 pointsize 0.5",
-  linespoints = "using 1:2 with linespoints linewidth 1.6 pointtype 7 pointsize 0.5",
+  points = "using 1:2 with points pointtype POINT pointsize 0.5",
+  linespoints = "using 1:2 with linespoints linewidth 1.6 pointtype POINT pointsize 0.5",
   steps = "using 1:2 with steps linewidth 1.6",
   bars = "using 1:2 with boxes fillstyle solid 0.8 noborder",
   band = "using 1:2:3 with filledcurves fillstyle transparent solid 0.2 noborder",
+  range = "using 1:(($2 + $3) / 2):2:3 with yerrorbars pointtype 0",
   contour = "using 1:2 with lines linewidth 1.8",
 }
 
@@ -50,6 +52,7 @@ local STYLE = [[
 set border 3 linecolor rgb "#555555"
 set tics nomirror out scale 0.6
 set boxwidth 0.8 relative
+set format "%.10g"
 set datafile missing "?"
 ]]
 
@@ -111,10 +114,11 @@ local function data_block(name, layer)
   for _, i in ipairs(chosen_points(layer)) do
     local x, y = layer.x[i], layer.y[i]
     has_points = has_points or (is_finite(x) and is_finite(y))
-    lines[#lines + 1] = number(x)
-      .. " "
-      .. number(y)
-      .. (layer.top and " " .. number(layer.top[i]) or "")
+    local is_alone = is_finite(y)
+      and not is_finite(layer.y[i - 1])
+      and not is_finite(layer.y[i + 1])
+    local third = layer.top and layer.top[i] or layer.width or is_alone and y or nil
+    lines[#lines + 1] = number(x) .. " " .. number(y) .. " " .. number(third)
   end
   return table.concat(lines, "\n") .. "\nEND", has_points
 end
@@ -157,22 +161,29 @@ end
 
 --- Marks are drawn as layers of their own, so that they are named in the key.
 ---@param mark onset.plot.Mark
+---@param is_terminal boolean
 ---@return string arrow, string key_entry
-local function mark_commands(mark)
+local function mark_commands(mark, is_terminal)
   local style = ("dashtype 2 linewidth 1.4 %s"):format(colour(mark.colour or "#555555"))
   local ends = mark.x
       and ("first %s, graph 0 to first %s, graph 1"):format(number(mark.x), number(mark.x))
     or ("graph 0, first %s to graph 1, first %s"):format(number(mark.y), number(mark.y))
   return ("set arrow from %s nohead %s front"):format(ends, style),
-    ("keyentry with lines %s title %s"):format(style, gnuplot.quote(mark.label))
+    ("keyentry with %s title %s"):format(
+      is_terminal and ('points pointtype "%s"'):format(mark.x and "|" or "-") or "lines " .. style,
+      gnuplot.quote(mark.label)
+    )
 end
 
 ---@param panel onset.plot.Panel
 ---@param place integer
 ---@param blocks string[] gains the panel's data
+---@param is_terminal boolean
 ---@return string
-local function panel_commands(panel, place, blocks)
+local function panel_commands(panel, place, blocks, is_terminal)
   local quote, plots, grids, has_points = gnuplot.quote, {}, {}, false
+  local x = panel.layers[1].x
+  local is_far = #x > 0 and math.abs(x[#x]) >= 1e6
   local commands = {
     "unset arrow; unset logscale",
     ("set title %s; set xlabel %s; set ylabel %s"):format(
@@ -181,6 +192,7 @@ local function panel_commands(panel, place, blocks)
       quote(panel.ylabel or "")
     ),
     ("set xrange %s; set yrange %s"):format(range_of(panel.x_range), range_of(panel.y_range)),
+    is_far and "set xtics rotate by 30 right" or "", -- long numbers would overlap
     panel.log_x and "set logscale x" or "",
     panel.log_y and "set logscale y" or "",
   }
@@ -193,14 +205,23 @@ local function panel_commands(panel, place, blocks)
     )
     blocks[#blocks + 1], has_points = block, has_points or is_drawn
     local title = layer.label and "title " .. quote(layer.label) or "notitle"
-    plots[k] = ("%s %s %s %s"):format(name, STYLES[layer.kind], colour(layer.colour or k), title)
+    -- In the terminal a point type is a letter, which is all that tells layers apart.
+    local function add(style, key)
+      style = style:gsub("POINT", is_terminal and k or 7)
+      plots[#plots + 1] = ("%s %s %s %s"):format(name, style, colour(layer.colour or k), key)
+    end
+    add(layer.width and STYLES.bars:gsub("1:2", "1:2:3") or STYLES[layer.kind], title)
+    -- A value between two gaps has no line to show it.
+    if layer.kind == "line" or layer.kind == "steps" then
+      add((STYLES.points:gsub("1:2", "1:3")), "notitle")
+    end
   end
   if not has_points and not (panel.x_range and panel.y_range) then
     errors.raise "plot: there are no finite points to draw"
   end
   for _, mark in ipairs(panel.marks or {}) do
     if is_finite(mark.x or mark.y) then
-      commands[#commands + 1], plots[#plots + 1] = mark_commands(mark)
+      commands[#commands + 1], plots[#plots + 1] = mark_commands(mark, is_terminal)
     end
   end
   return table.concat(commands, "\n") .. "\nplot " .. table.concat(plots, ", ")
@@ -211,7 +232,8 @@ end
 ---@param path? string
 function figure.draw(panels, path)
   local blocks, commands =
-    {}, { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1" }
+    {},
+    { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1 height 1" }
   if path then commands[#commands + 1] = 'set grid linetype 1 linecolor rgb "#e6e6e6" back' end
   if #panels > 1 then
     commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,1"):format(
@@ -219,7 +241,7 @@ function figure.draw(panels, path)
     )
   end
   for place, panel in ipairs(panels) do
-    commands[#commands + 1] = panel_commands(panel, place, blocks)
+    commands[#commands + 1] = panel_commands(panel, place, blocks, not path)
   end
   commands[#commands + 1] = "unset multiplot"
   gnuplot.draw(

@@ -39,8 +39,8 @@ local function axis(space, draws, i, range, count)
   local low, high = sorted[DRAWS // 200], sorted[DRAWS - DRAWS // 200]
   local from = range and range[1] or math.max(low - 0.25 * (high - low), space.lower[i])
   local to = range and range[2] or math.min(high + 0.25 * (high - low), space.upper[i])
-  if from > to or (range and from == to) then
-    errors.raise "plot: a range must run from low to high"
+  if from > to or (range and from == to) or to - from == math.huge then
+    errors.raise "plot: a range must run from low to high, and be finite"
   end
   if space.kind == "real" then
     return figure.sequence(count, from + (to - from) / count / 2, (to - from) / count)
@@ -80,7 +80,7 @@ end
 ---@param model onset.Model
 ---@param draws onset.Array
 ---@param chosen onset.ModelPlotOptions
----@return onset.plot.Panel
+---@return onset.plot.Panel? # nil for a flat density
 local function contours(model, draws, chosen)
   local x, y =
     axis(model.space, draws, 1, chosen.x, CONTOUR_SIDE),
@@ -93,6 +93,7 @@ local function contours(model, draws, chosen)
   end
   local levels, heights =
     log_densities(model, draws):sorted(), log_densities(model, array.from(points))
+  if levels[1] == levels[DRAWS] then return nil end
   for i, height in ipairs(heights) do
     heights[i] = math.max(height, levels[1] - 10)
   end
@@ -150,9 +151,8 @@ return function(model, path, given)
     panel = curve(source.with_density(model), draws, chosen)
   elseif space.size == 2 and space.kind == "real" then
     panel = contours(source.with_density(model), draws, chosen)
-  else
-    panel = summary(space, draws)
   end
+  panel = panel or summary(space, draws)
   panel.title = chosen.title or tostring(model):gsub("^(" .. ("."):rep(70) .. ").+", "%1...")
   figure.draw({ panel }, path)
 end

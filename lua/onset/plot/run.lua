@@ -14,10 +14,7 @@ local plot = {}
 ---@field ylabel? string of the data
 
 local CHECKS = {
-  time = options.such_that(
-    "a series",
-    function(value) return type(value) == "table" or native.is_array(value) end
-  ),
+  time = options.series,
   title = options.string,
   xlabel = options.string,
   ylabel = options.string,

@@ -25,7 +25,12 @@ local function layers_of(study, axis, is_time)
     x[i], y[i] = row[axis], is_time and row.seconds * 1e6 or row.add
     low[i], high[i] = row.add - NORMAL_97_5 * row.add_se, row.add + NORMAL_97_5 * row.add_se
   end
-  return { kind = "linespoints", x = x, y = y }, { kind = "band", x = x, y = low, top = high }
+  return { kind = "linespoints", x = x, y = y }, {
+    kind = #rows > 1 and "band" or "range",
+    x = x,
+    y = low,
+    top = high,
+  }
 end
 
 ---@param named { name?: string, study: onset.Study }[]
@@ -52,6 +57,7 @@ return function(named, path, given)
       ylabel = is_time and "time for one run (microseconds)"
         or "average delay" .. (path and ", with 95% band" or ""),
       log_x = axis == "arl",
+      x_range = axis == "pfa" and { 0 } or nil,
       y_range = { 0 },
     },
   }, path)
