@@ -6,7 +6,7 @@ local or_prior = require("onset.model.parameters").or_prior
 
 local strength = or_prior(options.either(options.finite, options.list(options.finite)))
 local PARAMETERS = {
-  size = options.integer(1, 100000),
+  size = options.integer(1, 10000),
   coupling = strength,
   field = strength,
   edges = options.table,

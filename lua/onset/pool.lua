@@ -7,7 +7,7 @@ local rng = require "onset.rng"
 
 ---@class onset.Pool
 ---@field rows onset.Array
-local Pool = {}
+local Pool = { is_pool = true }
 Pool.__index = Pool
 
 ---@param generator onset.Rng

@@ -48,16 +48,25 @@ static int run_lanes(lua_State *L) {
     return 0;
 }
 
-// `assert` and `error(message, 0)` give no line, so this adds that of their caller, unless that is
-// one of onset's own modules.
+static bool is_internal(const char *place) {
+    return strncmp(place, "onset/", strlen("onset/")) == 0;
+}
+
+// Adds the user's line to an error that lacks one: from `assert` or `error(message, 0)`, or from
+// misuse of one of onset's own functions.
 static int locate_error(lua_State *L) {
     lua_Debug caller;
-    if (lua_type(L, 1) != LUA_TSTRING || !lua_getstack(L, 2, &caller)) return 1;
-    lua_getinfo(L, "Sl", &caller);
+    if (lua_type(L, 1) != LUA_TSTRING) return 1;
     const char *message = lua_tostring(L, 1);
-    if (caller.currentline <= 0 || strncmp(caller.source, "@onset/", strlen("@onset/")) == 0)
-        return 1;
-    for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
+    const bool is_from_inside = is_internal(message);
+    for (int level = 2;; level++) {
+        if (!lua_getstack(L, level, &caller)) return 1;
+        lua_getinfo(L, "Sl", &caller);
+        if (caller.currentline > 0 && !is_internal(caller.source + 1)) break;
+        if (!is_from_inside) return 1;
+    }
+    for (const char *colon = strchr(message, ':'); colon && !is_from_inside;
+         colon = strchr(colon + 1, ':')) {
         const size_t digits = strspn(colon + 1, "0123456789");
         if (digits > 0 && strncmp(colon + 1 + digits, ": ", 2) == 0) return 1;
     }

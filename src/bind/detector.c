@@ -40,7 +40,9 @@ static int update(lua_State *L) {
         status = onset_detector_update(&self->detector, &self->state, self->observation, &job);
     } else {
         job.failure.position = (uint64_t)self->state.time + 1;
-        status = onset_job_refuse(&job, lua_tostring(L, -1));
+        status = onset_job_refuse(&job, lua_istable(L, 1) && lua_rawlen(L, 1) == 0
+                                            ? lua_tostring(L, -1)
+                                            : "call update with a colon, as in detector:update(x)");
     }
     if (status == ONSET_OK) {
         lua_pushboolean(L, self->state.alarm);

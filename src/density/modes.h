@@ -41,7 +41,8 @@ onset_status onset_mode_climb(onset_mode *mode, const onset_function *log_densit
 onset_status onset_search_heights(const onset_function *log_density, const double *rows,
                                   size_t count, double *heights, onset_job *job);
 
-#define ONSET_IMPROPER "its density is improper: the mass does not fall off"
+#define ONSET_IMPROPER                                                                             \
+    "its density is improper: the mass does not fall off, or piles up at an undeclared bound"
 #define ONSET_INFINITE "its density is infinite at some point"
 
 #endif

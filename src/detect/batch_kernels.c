@@ -69,6 +69,11 @@ INLINE void settle(columns *active, size_t step, size_t column, double next) {
     active->peaks[step + 1][column] = statistic > peak ? statistic : peak;
 }
 
+// Unlike onset_odds_step, this takes odds of 0 and an infinite ratio to infinity, not to NaN.
+INLINE double grow(onset_growth growth, double odds, double ratio) {
+    return (odds * growth.keep + growth.add) * ratio;
+}
+
 INLINE void advance_built_in(const onset_rule *rule, onset_rule_kind kind, columns *active) {
     const onset_growth steady = rule->growth;
     const double upper = rule->upper;
@@ -82,9 +87,9 @@ INLINE void advance_built_in(const onset_rule *rule, onset_rule_kind kind, colum
             if (kind == ONSET_RULE_CUSUM) {
                 next = onset_cusum_step(last, row[i], 0);
             } else if (kind == ONSET_RULE_STEADY_ODDS) {
-                next = onset_odds_step(steady, last, row[i]);
+                next = grow(steady, last, row[i]);
             } else {
-                next = onset_odds_step(onset_deadline_growth(upper, time), last, row[i]);
+                next = grow(onset_deadline_growth(upper, time), last, row[i]);
                 next = time > upper ? INFINITY : next;
             }
             settle(active, step, i, next);

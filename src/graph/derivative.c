@@ -15,6 +15,15 @@ static onset_node chain(onset_graph *graph, onset_node tangent, onset_node slope
                                            : BINARY(MUL, tangent, slope);
 }
 
+// Not a product with the reciprocal, whose own derivative would overflow for a tiny divisor.
+static onset_node divide(onset_graph *graph, onset_node tangent, onset_node divisor) {
+    if (tangent == ONSET_ZERO) return ONSET_ZERO;
+    if (onset_graph_is_constant(graph, divisor))
+        return chain(graph, tangent, BINARY(DIV, ONSET_ONE, divisor));
+    return graph->nodes[tangent].piecewise ? BINARY(RATIO, tangent, divisor)
+                                           : BINARY(DIV, tangent, divisor);
+}
+
 static onset_node reciprocal(onset_graph *graph, onset_node a) { return BINARY(DIV, ONSET_ONE, a); }
 static onset_node square(onset_graph *graph, onset_node a) { return BINARY(MUL, a, a); }
 
@@ -37,16 +46,9 @@ static onset_node slope_in_first(onset_graph *graph, onset_node node) {
     case ONSET_OP_MOD: return ONSET_ONE;
     case ONSET_OP_MUL:
     case ONSET_OP_SCALE: return b;
-    case ONSET_OP_DIV: return reciprocal(graph, b);
     case ONSET_OP_POW: return BINARY(MUL, b, BINARY(POW, a, BINARY(SUB, b, ONSET_ONE)));
-    case ONSET_OP_ABS: return UNARY(SIGN, a);
-    case ONSET_OP_SQRT: return BINARY(DIV, CONSTANT(0.5), node);
     case ONSET_OP_EXP: return node;
     case ONSET_OP_EXPM1: return UNARY(EXP, a);
-    case ONSET_OP_LOG: return reciprocal(graph, a);
-    case ONSET_OP_LOG1P: return reciprocal(graph, BINARY(ADD, ONSET_ONE, a));
-    case ONSET_OP_LOG2: return BINARY(DIV, CONSTANT(M_LOG2E), a);
-    case ONSET_OP_LOG10: return BINARY(DIV, CONSTANT(M_LOG10E), a);
     case ONSET_OP_SIN: return UNARY(COS, a);
     case ONSET_OP_COS: return UNARY(NEG, UNARY(SIN, a));
     case ONSET_OP_TAN: return BINARY(ADD, ONSET_ONE, square(graph, node));
@@ -69,7 +71,6 @@ static onset_node slope_in_second(onset_graph *graph, onset_node node) {
     case ONSET_OP_ADD: return ONSET_ONE;
     case ONSET_OP_SUB: return CONSTANT(-1);
     case ONSET_OP_MUL: return a;
-    case ONSET_OP_DIV: return UNARY(NEG, BINARY(MUL, node, reciprocal(graph, b)));
     case ONSET_OP_POW: return BINARY(SCALE, node, UNARY(LOG, a));
     case ONSET_OP_ATAN: return UNARY(NEG, BINARY(DIV, a, squared_length(graph, a, b)));
     case ONSET_OP_FMOD:
@@ -82,16 +83,49 @@ static onset_node slope_in_second(onset_graph *graph, onset_node node) {
     }
 }
 
+// At a kink, abs, max and min take the side that the variable is moving into. They then agree with
+// each other, and a smooth function that is written with them comes out right.
+static onset_node tangent_of_abs(onset_graph *graph, onset_node a, onset_node da) {
+    const onset_node lead =
+        onset_graph_apply(graph, ONSET_OP_SELECT, BINARY(EQ, a, ONSET_ZERO), da, a);
+    return onset_graph_apply(graph, ONSET_OP_SELECT, BINARY(LT, lead, ONSET_ZERO), UNARY(NEG, da),
+                             da);
+}
+
+static onset_node tangent_of_select(onset_graph *graph, const onset_node *operand) {
+    const onset_node_data test = graph->nodes[operand[0]];
+    const onset_node a = test.operand[0], b = test.operand[1], yes = operand[1], no = operand[2];
+    const onset_node if_yes = graph->images[yes], if_no = graph->images[no];
+    onset_node taken = operand[0];
+    if (if_yes != if_no && test.op == ONSET_OP_LT &&
+        ((a == yes && b == no) || (a == no && b == yes))) {
+        const onset_node overtakes = BINARY(LT, graph->images[a], graph->images[b]);
+        taken = BINARY(OR, taken, BINARY(AND, BINARY(EQ, a, b), overtakes));
+    }
+    return onset_graph_apply(graph, ONSET_OP_SELECT, taken, if_yes, if_no);
+}
+
 // From the tangents of the operands, which are in graph->images.
 static onset_node tangent_of(onset_graph *graph, onset_node node) {
     const onset_node_data data = graph->nodes[node];
     const onset_node da = graph->images[data.operand[0]], db = graph->images[data.operand[1]];
-    if (data.op == ONSET_OP_SELECT)
-        return onset_graph_apply(graph, data.op, data.operand[0], db,
-                                 graph->images[data.operand[2]]);
+    if (data.op == ONSET_OP_SELECT) return tangent_of_select(graph, data.operand);
     if (da == ONSET_ZERO && db == ONSET_ZERO) return ONSET_ZERO;
-    if (data.op == ONSET_OP_ADD && (da == ONSET_ZERO || db == ONSET_ZERO))
-        return da == ONSET_ZERO ? db : da;
+    const onset_node a = data.operand[0], b = data.operand[1];
+    switch (data.op) {
+    case ONSET_OP_ABS: return tangent_of_abs(graph, a, da);
+    case ONSET_OP_SQRT: return divide(graph, da, BINARY(ADD, node, node));
+    case ONSET_OP_LOG: return divide(graph, da, a);
+    case ONSET_OP_LOG1P: return divide(graph, da, BINARY(ADD, ONSET_ONE, a));
+    case ONSET_OP_LOG2: return divide(graph, BINARY(MUL, CONSTANT(M_LOG2E), da), a);
+    case ONSET_OP_LOG10: return divide(graph, BINARY(MUL, CONSTANT(M_LOG10E), da), a);
+    case ONSET_OP_DIV: return divide(graph, BINARY(SUB, da, chain(graph, db, node)), b);
+    case ONSET_OP_RATIO: return BINARY(RATIO, BINARY(SUB, da, BINARY(SCALE, node, db)), b);
+    case ONSET_OP_ADD:
+        if (da == ONSET_ZERO || db == ONSET_ZERO) return da == ONSET_ZERO ? db : da;
+        break;
+    default: break;
+    }
 
     onset_node first = ONSET_ZERO, second = ONSET_ZERO;
     if (da != ONSET_ZERO) first = chain(graph, da, slope_in_first(graph, node));

@@ -7,13 +7,12 @@
 
 #include "core/random.h"
 
-// X(NAME, operands, expression). Compilers turn these into vector instructions. `scale` is a
-// product whose zero wins over NaN, for derivatives of branches not taken. The last two are made
-// only by lowering, and round twice, as Lua does.
+// X(NAME, operands, expression). Compilers turn these into vector instructions. SCALE and
+// RATIO are a product and a quotient whose zero wins over NaN, for derivatives of branches not
+// taken. The last two are made only by lowering, and round twice, as Lua does.
 #define ONSET_ARITHMETIC_OPS(X)                                                                    \
     X(NEG, 1, -a)                                                                                  \
     X(ABS, 1, fabs(a))                                                                             \
-    X(SIGN, 1, (a > 0 ? 1.0 : 0.0) - (a < 0 ? 1.0 : 0.0))                                          \
     X(SQRT, 1, sqrt(a))                                                                            \
     X(FLOOR, 1, floor(a))                                                                          \
     X(CEIL, 1, ceil(a))                                                                            \
@@ -23,6 +22,7 @@
     X(MUL, 2, (a) * (b))                                                                           \
     X(DIV, 2, a / b)                                                                               \
     X(SCALE, 2, a == 0 ? 0 : (a) * (b))                                                            \
+    X(RATIO, 2, a == 0 ? 0 : a / b)                                                                \
     X(LT, 2, a < b ? 1.0 : 0.0)                                                                    \
     X(LE, 2, a <= b ? 1.0 : 0.0)                                                                   \
     X(EQ, 2, a == b ? 1.0 : 0.0)                                                                   \

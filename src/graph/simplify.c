@@ -124,6 +124,7 @@ static onset_node rewrite(onset_graph *graph, onset_op op, onset_node a, onset_n
         if (onset_graph_is_constant(graph, a) || onset_graph_is_finite(graph, b))
             return onset_graph_binary(graph, ONSET_OP_MUL, a, b);
         return NO_REWRITE;
+    case ONSET_OP_RATIO: return a == ONSET_ZERO ? a : NO_REWRITE;
     case ONSET_OP_POW: return rewrite_power(graph, a, known(graph, b));
     case ONSET_OP_LT:
     case ONSET_OP_LE:
@@ -150,7 +151,6 @@ static double bound_of(const onset_graph *graph, const onset_node_data *data) {
     case ONSET_OP_SIN:
     case ONSET_OP_COS:
     case ONSET_OP_TANH: return a < INFINITY ? 1 : INFINITY;
-    case ONSET_OP_SIGN:
     case ONSET_OP_NOT:
     case ONSET_OP_LT:
     case ONSET_OP_LE:
@@ -194,8 +194,7 @@ onset_node onset_graph_apply(onset_graph *graph, onset_op op, onset_node a, onse
     onset_node_data data = {.op = op, .operand = {a, b, c}};
     double bound = bound_of(graph, &data);
     data.bound = isnan(bound) ? INFINITY : bound;
-    data.piecewise = op == ONSET_OP_SELECT || op == ONSET_OP_SIGN || op == ONSET_OP_LT ||
-                     op == ONSET_OP_LE || op == ONSET_OP_EQ || graph->nodes[a].piecewise ||
-                     graph->nodes[b].piecewise;
+    data.piecewise = op == ONSET_OP_SELECT || op == ONSET_OP_LT || op == ONSET_OP_LE ||
+                     op == ONSET_OP_EQ || graph->nodes[a].piecewise || graph->nodes[b].piecewise;
     return onset_graph_intern(graph, data);
 }

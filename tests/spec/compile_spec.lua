@@ -34,6 +34,11 @@ describe("the compiler", function()
     local nested = { { 1, 2 }, { 3, 4 } }
     same_as_lua(function(x) return (list[x] or -1) + (array[x] or -2) end)
     same_as_lua(function(x) return nested[x][3 - x] end, { 1.0, 2.0 })
+    local square = onset.dist
+      .multivariate_normal({ 0, 0, 0 }, { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } })
+      :draw(100)
+      :totable()
+    same_as_lua(function(x) return square[x][x % 3 + 1] end, { 1.0, 50.0, 100.0 })
   end)
 
   it("follows other models, even those made from x", function()
@@ -214,6 +219,30 @@ describe("derivatives", function()
     end)
     assert.is_true(m:explain().compiled)
     assert.are.same({ 4, -2 }, { m:gradient(-2), m:laplacian(-2) })
+  end)
+
+  it("hold where a density has all but underflowed", function()
+    local m = model(function(v) return log(exp(-v ^ 2 / 2) / 2 + exp(-(v - 3) ^ 2 / 2) / 2) end)
+    close(-33, m:gradient(36), 1e-9)
+    close(-1, m:laplacian(36), 1e-9)
+  end)
+
+  it("are right where the kinks of abs and max cancel", function()
+    for i, f in ipairs {
+      function(v) return -math.abs(v) ^ 2 / 4 end,
+      function(v) return -math.abs(v) - 2 * log(1 + exp(-math.abs(v))) end,
+      function(v) return v - 2 * (math.max(v, 0) + log(1 + exp(-math.abs(v)))) end,
+      function(v) return -v - 2 * (math.max(0, -v) + log(1 + exp(-math.abs(-v)))) end,
+      function(v) return 2 * math.min(v, 0) - v - 2 * log(1 + exp(-math.abs(v))) end,
+    } do
+      close(0, model(f):gradient(0), 1e-15, i)
+      close(-0.5, model(f):laplacian(0), 1e-15, i)
+    end
+    close(
+      -2,
+      model(function(v) return -sqrt(v[1] ^ 2 + v[2] ^ 2) ^ 2 / 2 end, 2):laplacian { 0, 0 },
+      1e-6
+    )
   end)
 
   it("by callback do not depend on the units", function()

@@ -111,6 +111,11 @@ describe("onset.dist", function()
       dist.uniform(0, dist.uniform(1, 3)):draw(20000, { seed = 1 }),
       function(x) return x end
     )
+    mean_is(
+      2,
+      dist.poisson(onset.pool { 1, 3 }):draw(20000, { seed = 1 }),
+      function(x) return x end
+    )
     fails(function() model:log_density(0) end, "priors")
     fails(
       function() dist.normal(0, dist.normal(0, 1)):draw(100, { seed = 1 }) end,

@@ -74,6 +74,13 @@ describe("draws from a bare continuous density", function()
     mean_is(5 / 3, student:draw(40000, SEED), function(x) return (x - 50) ^ 2 end)
   end)
 
+  it("need only a gradient, even a steep one between two modes", function()
+    local two = onset.model {
+      gradient = function(x) return -x + 12 / (1 + 0.3 / 0.7 * exp(-12 * x + 72)) end,
+    }
+    mean_is(8.4, two:draw(20000, SEED), itself)
+  end)
+
   it("come one at a time from a generator", function()
     local model, draws = bare(function(x) return -(x - 2) ^ 2 / 2 end), {}
     local rng, twin = onset.rng(4), onset.rng(4)
@@ -119,6 +126,18 @@ describe("draws from a bare discrete density", function()
     local draws = bare(apart, 30, "binary"):draw(10000, SEED)
     share_is(1, draws, function(x) return apart(x) == 0 end)
     share_is(832040 / 2178309, draws, function(x) return x[1] == 1 end) -- Fibonacci numbers count them
+  end)
+
+  it("cover vectors of counts that are too many to list", function()
+    local draws = bare(function(x)
+      local total = 0
+      for i = 1, 6 do
+        total = total + x[i] * log(2 * i) - onset.math.lgamma(x[i] + 1)
+      end
+      return total
+    end, 6, "count"):draw(20000, SEED)
+    mean_is(12, draws, function(x) return x[6] end)
+    share_is(exp(-2), draws, function(x) return x[1] == 0 end)
   end)
 
   it("cover counts", function()

@@ -209,6 +209,44 @@ describe("the normaliser of a discrete density", function()
   end)
 end)
 
+describe("the normaliser of counts", function()
+  local function poisson(x, rate) return rate ^ x * exp(-rate) / exp(lgamma(x + 1)) end
+  local function log_poisson(x, rate) return x * log(rate) - rate - lgamma(x + 1) end
+
+  it("is right where the density overflows far out", function()
+    close(0, normalizer(function(x) return log(poisson(x, 4)) end, nil, "count"), 1e-12)
+  end)
+
+  it("is right for vectors that are separated, far out or dependent", function()
+    local function joint(x, rate)
+      return exp(log_poisson(x[1], rate) + log_poisson(x[2], rate) + log_poisson(x[3], rate))
+    end
+    close(
+      log(2),
+      normalizer(function(x) return log(joint(x, 3) + joint(x, 100)) end, 3, "count"),
+      1e-8
+    )
+    close(
+      0,
+      normalizer(
+        function(x) return log_poisson(x[1], 5000) + log_poisson(x[2], 9000) end,
+        2,
+        "count"
+      ),
+      1e-8
+    )
+    close(
+      0,
+      normalizer(
+        function(x) return log_poisson(x[1], 300) + log_poisson(x[2], 20 * x[1] + 1) end,
+        2,
+        "count"
+      ),
+      1e-8
+    )
+  end)
+end)
+
 describe("a normaliser that cannot be had", function()
   local cases = {
     { "flat", function() return 0 end },
@@ -268,6 +306,29 @@ describe("a normaliser that cannot be had", function()
     end)
   end)
 end)
+
+it(
+  "a callback's normaliser follows a change anywhere in a table, and ignores its own count",
+  function()
+    local weights, calls = {}, 0
+    for i = 1, 30 do
+      weights[i] = 1
+    end
+    local m = onset.model {
+      support = { lower = 1, upper = 30, integer = true },
+      log_density = function(x)
+        calls = calls + 1
+        return log(weights[x])
+      end,
+    }
+    close(log(30), m:log_normalizer(), 1e-12)
+    local earlier = calls
+    m:log_normalizer()
+    assert.are.equal(earlier, calls)
+    weights[9] = 971
+    close(log(1000), m:log_normalizer(), 1e-12)
+  end
+)
 
 it("a normaliser follows a change of upvalue", function()
   helpers.both_ways(function(wrap)

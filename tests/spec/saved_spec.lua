@@ -76,6 +76,18 @@ describe("a saved detector", function()
     end
   end)
 
+  it("is refused by one whose models differ only at their own scale", function()
+    local folder <close> = helpers.folder()
+    local function wide(mean)
+      return onset.detector {
+        before = onset.dist.normal(0, 1e9),
+        after = onset.dist.normal(mean, 1e9),
+      }
+    end
+    wide(1e9):save(folder.path .. "/state")
+    fails(function() wide(-1e9):restore(folder.path .. "/state") end, "different options")
+  end)
+
   it("is refused when cut short, altered or of a later format", function()
     local folder <close> = helpers.folder()
     local detector, path = shift {}, folder.path .. "/state"

@@ -63,8 +63,32 @@ describe("the automatic scale", function()
       local found = scale(spherical(6, 0), spherical(6, shift))
       assert(found <= 1 and found > 0.93, found)
     end
-    local found = scale(spherical(6, 0), spherical(6, 10))
-    assert(found <= 1 and found > 0.2, found)
+    close(1, scale(spherical(6, 0), spherical(6, 10)), 0.1)
+  end)
+
+  it("allows for a tail that draws from `before` never reach", function()
+    local function waits(dim, rate)
+      local function log_density(x)
+        local total = -rate * x[1]
+        for i = 2, dim do
+          total = total - x[i]
+        end
+        return total
+      end
+      return onset.model { dim = dim, support = { lower = 0 }, log_density = log_density }
+    end
+    local summed, simulated = scale(waits(1, 1), waits(1, 0.1)), scale(waits(4, 1), waits(4, 0.1))
+    assert(simulated <= 1.01 * summed and simulated > 0.9 * summed, simulated / summed)
+  end)
+
+  it("is the same for a mixture, on the log scale or not", function()
+    local function plain(x, p) return log(exp(-x ^ 2 / 2) + exp(-(x - p.m) ^ 2 / 2)) end
+    local function stable(x, p)
+      local a, b = -x ^ 2 / 2, -(x - p.m) ^ 2 / 2
+      return math.max(a, b) + log(1 + exp(-math.abs(a - b)))
+    end
+    local Plain, Stable = onset.model { log_density = plain }, onset.model { log_density = stable }
+    close(scale(Stable { m = 3 }, Stable { m = 5 }), scale(Plain { m = 3 }, Plain { m = 5 }), 1e-4)
   end)
 
   it("is found for callbacks, and from a gradient alone", function()

@@ -56,6 +56,14 @@ describe("onset.simulate", function()
       { shift { change = prior }, change = 3 },
       { shift { change = change.uniform(5, 21), alpha = 0.01 } },
       { shift { change = prior, threshold = 700 }, after = dist.normal(30, 1) },
+      { shift { change = change.geometric() }, after = dist.normal(0, 2000) },
+      {
+        onset.detector {
+          before = dist.uniform(0, 1),
+          after = dist.uniform(0, 2),
+          change = change.uniform(0, 30),
+        },
+      },
       { shift { arl = 20 } },
       { shift { arl = 30, rule = "shiryaev-roberts" }, change = prior, max_steps = 43 },
       {
@@ -238,6 +246,14 @@ describe("calibration", function()
       local row = check(shift(options))
       close(200, row.arl, 4 * math.sqrt(2) * row.arl_se + 1) -- its own error, and half a step of its grid
     end
+  end)
+
+  it("keeps the promise when it resamples a callback's increments", function()
+    local function score(model, x) return os.time() * 0 - model:log_density(x) end
+    local pair = { before = dist.normal(0, 1), after = dist.normal(4, 1), score = score, arl = 300 }
+    pair.threshold, pair.score = onset.detector(pair).threshold, nil
+    local row = check(onset.detector(pair))
+    assert(row.arl > 300 - 3 * row.arl_se and row.arl < 330, row.arl)
   end)
 
   it("takes the safe side where the statistic moves in steps", function()

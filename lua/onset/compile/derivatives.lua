@@ -7,6 +7,8 @@ local op = require("onset.native").op
 local tables = require "onset.compile.tables"
 local values = require "onset.compile.values"
 
+local AT_A_TIME = 64
+
 --- Traces a function of a list of placeholders, as if no branch had been taken yet.
 ---@param trace onset.compile.Trace
 ---@param f any
@@ -17,8 +19,7 @@ local function trace_apart(trace, f, size, outputs)
   local guard, fault = trace.guard, trace.fault
   local root, variables, x = guards.root(), {}, {}
   for i = 1, size do
-    trace.variable_count = trace.variable_count + 1
-    variables[i] = trace:fitting(trace.graph:leaf("variable", trace.variable_count, true))
+    variables[i] = trace:variable()
     x[i] = values.number(variables[i])
   end
   trace.fault, trace.inexact = values.NEVER, true
@@ -70,7 +71,12 @@ end
 
 handlers[calculus.derivatives] = function(trace, f, x)
   local variables, results, fault = trace_apart(trace, f, tables.length(trace, x))
-  local nodes = trace:fitting(trace.graph:gradient(results[1], variables))
+  -- A few variables at a time, so that Ctrl-C is heard.
+  local nodes = {}
+  for first = 1, #variables, AT_A_TIME do
+    local some = table.move(variables, first, math.min(first + AT_A_TIME - 1, #variables), 1, {})
+    table.move(trace:fitting(trace.graph:gradient(results[1], some)), 1, #some, first, nodes)
+  end
   table.insert(nodes, divergence_of(trace, nodes, variables))
   table.insert(nodes, results[1])
   local gradient = evaluate(trace, nodes, fault, variables, x)

@@ -4,6 +4,7 @@ local Trace = require "onset.compile.trace"
 local call = require "onset.compile.call"
 local errors = require "onset.errors"
 local native = require "onset.native"
+local readings = require "onset.compile.readings"
 local rng = require "onset.rng"
 local tables = require "onset.compile.tables"
 local values = require "onset.compile.values"
@@ -30,14 +31,7 @@ Kernel.__index = Kernel
 
 --- Whether all that the function read from outside is as it was.
 ---@return boolean
-function Kernel:is_current()
-  local readings, identical = self.readings, values.identical
-  for i = 1, #readings do
-    local reading = readings[i]
-    if not identical(reading.read(reading.a, reading.b), reading.value) then return false end
-  end
-  return true
-end
+function Kernel:is_current() return readings.all_hold(self.readings) end
 
 ---@param parameters number[]
 function Kernel:bind(parameters)
@@ -45,14 +39,12 @@ function Kernel:bind(parameters)
   if self.compiled then self.native:bind(parameters) end
 end
 
---- The value at one point, or the error that plain Lua raises there.
+--- The value at one point. Where the program has none, it is plain Lua's, or the error that it raises.
 ---@param x number|number[]
 ---@return any
 function Kernel:at(x)
-  if not self.compiled then return self.plain(x) end
-  local result = self.native:at(x)
-  local first = type(result) == "table" and result[1] or result
-  if first ~= first then self.plain(x) end
+  local result = self.compiled and self.native:at(x)
+  if not result or values.has_nan(result) then return self.plain(x) end
   return result
 end
 

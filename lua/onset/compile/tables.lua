@@ -1,6 +1,7 @@
 -- Tables during a trace. Those from outside are only read, and each reading is remembered. Those
 -- made by the function can be written, in the lanes that the current path covers.
 local native = require "onset.native"
+local readings = require "onset.compile.readings"
 local values = require "onset.compile.values"
 
 local op, kind_of = native.op, values.kind
@@ -43,30 +44,19 @@ end
 ---@return any
 function tables.metamethod(trace, subject, event)
   local metatable = tables.metatable(trace, subject)
-  return metatable and tables.raw_get(trace, metatable, event)
-end
-
----@param subject table
----@return integer
-local function count_keys(subject)
-  local count = 0
-  for _ in next, subject do
-    count = count + 1
+  local handler = metatable and tables.raw_get(trace, metatable, event)
+  if values.is_symbolic(handler) then
+    trace:refuse("has a metamethod, " .. event .. ", that depends on x")
   end
-  return count
+  return handler
 end
 
 --- Remembers which keys a table has, before they are listed.
 ---@param trace onset.compile.Trace
 ---@param subject table
 function tables.observe_keys(trace, subject)
-  if not trace.owners[subject] then trace:observe(count_keys, subject) end
+  if not trace.owners[subject] then trace:observe(readings.key_count, subject) end
 end
-
----@param array onset.Array
----@param key any
----@return any
-local function element_of(array, key) return array[key] end
 
 --- An array's shape is fixed and its rows are views, so only its numbers need watching.
 ---@param trace onset.compile.Trace
@@ -75,7 +65,7 @@ local function element_of(array, key) return array[key] end
 ---@return any
 local function read_array(trace, array, key)
   if array:width() then return array[key] end
-  return trace:observe(element_of, array, key)
+  return trace:observe(readings.element, array, key)
 end
 
 --- The numeric keys in order, and the value at each.
@@ -96,41 +86,74 @@ local function numeric_entries(trace, subject)
   return keys, entries
 end
 
---- A lookup by a number that depends on x: a gather if the table is a plain run of numbers, and
---- otherwise a comparison with each key.
+--- A table, ready to be indexed by a number that depends on x.
+---@class onset.compile.Lookup
+---@field keys number[]
+---@field entries any[]
+---@field placeholder? integer stands for the offset in `gather`, if the table is a plain run of numbers
+---@field gather? integer
+---@field whole? number
+
 ---@param trace onset.compile.Trace
 ---@param subject table|onset.Array
----@param key onset.compile.Number
+---@return onset.compile.Lookup
+local function prepare_lookup(trace, subject)
+  local keys, entries = numeric_entries(trace, subject)
+  local lookup = { keys = keys, entries = entries }
+  for i, entry in ipairs(entries) do
+    if type(entry) ~= "number" or math.type(keys[i]) ~= "integer" or keys[i] ~= keys[1] + i - 1 then
+      return lookup
+    end
+    if values.whole(entry) then lookup.whole = math.max(lookup.whole or 0, values.whole(entry)) end
+  end
+  if #entries == #keys and #keys > 2 then
+    lookup.placeholder = trace:variable()
+    lookup.gather = trace:fitting(trace.graph:gather(lookup.placeholder, (native.array(entries))))
+  end
+  return lookup
+end
+
+--- The entry for a key that is known to be among keys[first] to keys[last], by bisection.
+---@param trace onset.compile.Trace
+---@param lookup onset.compile.Lookup
+---@param key integer
+---@param first integer
+---@param last integer
+---@return any
+local function search(trace, lookup, key, first, last)
+  if first >= last then return lookup.entries[last] end
+  local middle = (first + last) // 2
+  local is_low = trace:apply(op.LE, key, trace:constant(lookup.keys[middle]))
+  return values.merge(
+    trace,
+    is_low,
+    search(trace, lookup, key, first, middle),
+    search(trace, lookup, key, middle + 1, last)
+  )
+end
+
+---@param trace onset.compile.Trace
+---@param subject table|onset.Array
+---@param key integer
 ---@return any
 local function look_up(trace, subject, key)
-  local keys, entries = numeric_entries(trace, subject)
-  local dense, whole = #keys > 2, nil
-  for i = 1, #keys do
-    dense = dense and math.type(keys[i]) == "integer" and keys[i] == keys[1] + i - 1
-    dense = dense and type(entries[i]) == "number"
-    if dense and values.whole(entries[i]) then
-      whole = math.max(whole or 0, values.whole(entries[i]))
-    end
-  end
-  if dense then
+  local lookup = trace.lookups[subject] or prepare_lookup(trace, subject)
+  if not trace.owners[subject] then trace.lookups[subject] = lookup end
+  local keys, present = lookup.keys, values.NEVER
+  if lookup.gather then
     local first, last = trace:constant(keys[1]), trace:constant(keys[#keys])
-    local within =
-      trace:apply(op.AND, trace:apply(op.LE, first, key.node), trace:apply(op.LE, key.node, last))
-    local exact = trace:apply(op.EQ, trace:apply(op.FLOOR, key.node), key.node)
-    local offset = trace:apply(op.SUB, key.node, first)
+    present = trace:apply(op.AND, trace:apply(op.LE, first, key), trace:apply(op.LE, key, last))
+    present = trace:apply(op.AND, present, trace:apply(op.EQ, trace:apply(op.FLOOR, key), key))
+    local offset = trace:apply(op.SUB, key, first)
     local found =
-      values.number(trace:fitting(trace.graph:gather(offset, native.array(entries))), whole)
-    return values.merge(trace, trace:apply(op.AND, within, exact), found, nil)
+      trace:fitting(trace.graph:substitute({ lookup.gather }, { lookup.placeholder }, { offset }))
+    return values.merge(trace, present, values.number(found[1], lookup.whole), nil)
   end
   if #keys > MOST_SEARCHED_KEYS then trace:refuse "indexes a large table of mixed values by x" end
-  -- The last entry stands in for nil at first, so that numbers merge as numbers.
-  local found, present = entries[#keys], values.NEVER
-  for i = #keys, 1, -1 do
-    local matches = trace:apply(op.EQ, key.node, trace:constant(keys[i]))
-    found, present =
-      values.merge(trace, matches, entries[i], found), trace:apply(op.OR, present, matches)
+  for _, candidate in ipairs(keys) do
+    present = trace:apply(op.OR, present, trace:apply(op.EQ, key, trace:constant(candidate)))
   end
-  return values.merge(trace, present, found, nil)
+  return values.merge(trace, present, search(trace, lookup, key, 1, #keys), nil)
 end
 
 --- What the subject itself holds at a key, or where that is nil, what its __index gives.
@@ -178,7 +201,7 @@ function tables.index(trace, subject, key, depth)
       native.is_array(subject)
       or (kind == "table" and not tables.metamethod(trace, subject, "__index"))
     then
-      return look_up(trace, subject, key)
+      return look_up(trace, subject, key.node)
     end
     if tables.metatable(trace, subject) then trace:refuse "indexes a table with __index by x" end
   elseif kind == "table" then

@@ -3,16 +3,10 @@
 local errors = require "onset.errors"
 local guards = require "onset.compile.guard"
 local native = require "onset.native"
+local readings = require "onset.compile.readings"
 local values = require "onset.compile.values"
 
 local op = native.op
-
---- Something outside the function that it looked at: `read(a, b)` gave `value`.
----@class onset.compile.Reading
----@field read function
----@field a any
----@field b any
----@field value any
 
 ---@class onset.compile.Trace
 ---@field graph onset.native.Graph
@@ -26,6 +20,7 @@ local op = native.op
 ---@field metatables table<table, table> likewise; they are never really set
 ---@field ragged table<table, true> those that may hold nil in some lanes only
 ---@field closures table<function, onset.compile.Closure>
+---@field lookups table<any, onset.compile.Lookup> of tables from outside
 ---@field readings onset.compile.Reading[]
 ---@field has_read table
 ---@field inexact? boolean plain Lua would only approximate the result
@@ -51,6 +46,7 @@ function Trace.new(call)
     metatables = {},
     ragged = {},
     closures = {},
+    lookups = {},
     readings = {},
     has_read = {},
   }, Trace)
@@ -95,6 +91,13 @@ end
 ---@param value number
 ---@return integer
 function Trace:constant(value) return self.graph:constant(value) or self:fitting() end
+
+--- A new placeholder, to be substituted for later.
+---@return integer
+function Trace:variable()
+  self.variable_count = self.variable_count + 1
+  return self:fitting(self.graph:leaf("variable", self.variable_count, true))
+end
 
 --- Records that the current path raises an error where the condition holds.
 ---@param condition integer
@@ -214,11 +217,6 @@ end
 ---@field lanes? integer where it exists
 ---@field alias? onset.compile.Cell what it has become one with
 
----@param holder function
----@param index integer
----@return any
-local function read_upvalue(holder, index) return (select(2, debug.getupvalue(holder, index))) end
-
 ---@param cell onset.compile.Cell
 ---@return onset.compile.Cell
 function Trace:resolve(cell) return cell.alias and self:resolve(cell.alias) or cell end
@@ -226,7 +224,7 @@ function Trace:resolve(cell) return cell.alias and self:resolve(cell.alias) or c
 ---@param cell onset.compile.Cell
 ---@return any
 function Trace:get(cell)
-  if cell.holder then return self:observe(read_upvalue, cell.holder, cell.index) end
+  if cell.holder then return self:observe(readings.upvalue, cell.holder, cell.index) end
   return self:resolve(cell).value
 end
 

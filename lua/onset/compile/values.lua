@@ -21,6 +21,7 @@ local Truth = {}
 ---@field yes any
 ---@field no any
 ---@field size integer
+---@field depth integer
 local Choice = {}
 
 --- A value that can be passed around, as into an error message, but not used.
@@ -40,7 +41,7 @@ values.Opaque, values.Closure = Opaque, Closure
 --- The first two nodes of every graph are 0 and 1, which double as false and true.
 values.NEVER, values.ALWAYS = 0, 1
 
-local LARGEST_CHOICE = 64
+local LARGEST_CHOICE, DEEPEST_CHOICE = 512, 40
 local KINDS = {
   [Number] = "number",
   [Truth] = "boolean",
@@ -98,6 +99,15 @@ function values.node(trace, value)
   return trace:constant(value --[[@as number]])
 end
 
+---@param point number|number[]
+---@return boolean
+function values.has_nan(point)
+  for _, value in ipairs(type(point) == "table" and point or { point }) do
+    if value ~= value then return true end
+  end
+  return false
+end
+
 ---@param a any
 ---@param b any
 ---@return boolean
@@ -107,8 +117,11 @@ function values.identical(a, b)
 end
 
 ---@param value any
----@return integer
-local function size_of(value) return getmetatable(value) == Choice and value.size or 1 end
+---@return integer size, integer depth
+local function measure(value)
+  if getmetatable(value) ~= Choice then return 1, 0 end
+  return value.size, value.depth
+end
 
 --- The value that is `yes` where the condition holds, and `no` elsewhere.
 ---@param trace onset.compile.Trace
@@ -129,9 +142,16 @@ function values.merge(trace, condition, yes, no)
     local a, b = values.whole(yes), values.whole(no)
     return values.number(node, (a or b) and math.max(a or 0, b or 0))
   end
-  local size = size_of(yes) + size_of(no)
-  if size > LARGEST_CHOICE then return values.opaque "uses one of too many values, chosen by x" end
-  return setmetatable({ condition = condition, yes = yes, no = no, size = size }, Choice)
+  local yes_size, yes_depth = measure(yes)
+  local no_size, no_depth = measure(no)
+  local size, depth = yes_size + no_size, math.max(yes_depth, no_depth) + 1
+  if size > LARGEST_CHOICE or depth > DEEPEST_CHOICE then
+    return values.opaque "uses one of too many values, chosen by x"
+  end
+  return setmetatable(
+    { condition = condition, yes = yes, no = no, size = size, depth = depth },
+    Choice
+  )
 end
 
 --- Where a test holds of a value.

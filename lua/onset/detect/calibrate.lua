@@ -11,7 +11,7 @@ local huge = math.huge
 local calibrate = {}
 
 local NEVER = native.array { huge }
-local POOL, POOL_OF_CALLBACKS, DEAR = 2 ^ 21, 2 ^ 18, 150
+local POOL, POOL_OF_CALLBACKS, DEAR = 2 ^ 23, 2 ^ 20, 150
 local GRID = 48
 
 ---@class onset.Calibration
@@ -21,20 +21,29 @@ local GRID = 48
 ---@field budget number of steps
 ---@field bar onset.Progress
 
---- Increments that are dear to draw are drawn once, and resampled.
+--- Increments that are dear to draw are drawn once, and resampled. Such a pool holds only so many of
+--- the rare values that raise false alarms, so it comes with a factor by which to aim safer.
 ---@param job onset.Calibration
 ---@param steps number
+---@param rarity number the steps for each false alarm
 ---@return fun(thresholds: onset.Array): onset.Increments
-local function quiet_increments(job, steps)
+---@return number safety
+local function quiet_increments(job, steps, rarity)
   local machinery, from = job.machinery, job.before
   local sampler = native.pipeline(from.sampler, machinery.increment.native)
   local cost, calls_back = sampler:cost()
-  local size = math.floor(calls_back and POOL_OF_CALLBACKS or POOL)
-  if from.rows or cost < DEAR or steps < size then
-    return function(thresholds) return paths.increments(machinery, from, thresholds, steps) end
+  local size = math.ceil(
+    math.max(math.min(1e4 * rarity, calls_back and POOL_OF_CALLBACKS or POOL), 100 * rarity)
+  )
+  if from.rows or cost < DEAR or steps < 2 * size or (size > POOL and not calls_back) then
+    return function(thresholds) return paths.increments(machinery, from, thresholds, steps) end, 1
+  end
+  if size > 2 * POOL then
+    errors.raise "onset.detector: false alarms this rare cannot be calibrated by callback; give a threshold"
   end
   local scores = source.draw({ sampler = sampler, width = 0 }, size, job.seed, rng.salt.calibration)
-  return function() return { sampler = native.table(scores), exponentiated = false } end
+  local increments = { sampler = native.table(scores), exponentiated = false }
+  return function() return increments end, 1 + 1.5 * math.sqrt(rarity / size)
 end
 
 --- Each run's highest statistic up to its change, in ascending order.
@@ -78,10 +87,11 @@ local function for_alphas(job, prior, alphas)
     )
   end
   local changes = paths.changes(prior, runs, job.seed)
-  local peaks, thresholds = quiet_peaks(job, quiet_increments(job, runs * mean_change), changes), {}
+  local increments, safety = quiet_increments(job, runs * mean_change, mean_change / least)
+  local peaks, thresholds = quiet_peaks(job, increments, changes), {}
   for i, alpha in ipairs(alphas) do
     -- One standard error to the safe side.
-    local allowed = math.floor(runs * alpha - math.sqrt(runs * alpha * (1 - alpha)))
+    local allowed = math.floor(runs * alpha / safety - math.sqrt(runs * alpha * (1 - alpha)))
     thresholds[i] = threshold_above(peaks, runs - math.max(allowed, 0))
   end
   return thresholds
@@ -97,8 +107,9 @@ local function for_arl(job, arl)
   if runs < 100 then
     errors.raise("onset.detector: arl = %g is too long to calibrate; give a threshold", arl)
   end
-  local increments = quiet_increments(job, runs * arl)
-  local pilot = native.filled(math.min(runs, 2000), math.ceil(arl))
+  local increments, safety = quiet_increments(job, runs * arl, arl)
+  local target = arl * safety * (1 + 1 / math.sqrt(runs)) -- one standard error to the safe side
+  local pilot = native.filled(math.min(runs, 2000), math.ceil(target))
   local peaks = quiet_peaks(job, increments, pilot)
   local spread = 2 / math.sqrt(#peaks)
 
@@ -119,7 +130,7 @@ local function for_arl(job, arl)
       seed = job.seed + 1,
     }, function(done) job.bar:show(done) end).tallies
     for k, tally in ipairs(tallies) do
-      if tally.time / runs >= arl then
+      if tally.time / runs >= target then
         if k > 1 or range[1] <= 0.01 or range[1] >= 0.7 then return grid[k] end
         break
       end

@@ -22,6 +22,17 @@ local function hyvarinen_of(model, is_compiled)
   return function(x) return density.hyvarinen(model, x) end
 end
 
+--- Refuses an observation so far out that both scores are huge, and their difference is only rounding.
+---@param difference number
+---@param size number that of either score
+---@return number
+local function resolved(difference, size)
+  if math.abs(difference) < size * 2 ^ -50 - 1 then
+    error("it is too far out for the two models to be told apart", 0)
+  end
+  return difference
+end
+
 --- The two models of a detector, and whether they compile.
 ---@class onset.Pair
 ---@field before onset.Model
@@ -53,9 +64,13 @@ function increment.log(pair)
     local old = density.log(before, x)
     local z = density.log(after, x) - old + offset
     if z ~= z then
-      error(old < 0 and "it is impossible under both models" or "both densities are infinite", 0)
+      error(
+        old < 0 and "it is impossible under both models, or too far out for them"
+          or "both densities are infinite",
+        0
+      )
     end
-    return z
+    return resolved(z, -old)
   end, { input = before.space.dim or 0 }, pair.reason)
 end
 
@@ -65,7 +80,10 @@ end
 function increment.hyvarinen(pair, scale)
   local before, after = pair.hyvarinen_before, pair.hyvarinen_after
   local function z(x)
-    if type(scale) == "number" then return scale * (before(x) - after(x)) end
+    if type(scale) == "number" then
+      local old = before(x)
+      return resolved(scale * (old - after(x)), scale * old)
+    end
     return scale.before * before(x) - scale.after * after(x)
   end
   return compile(z, { input = pair.before.space.dim or 0 }, pair.reason)

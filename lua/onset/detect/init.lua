@@ -58,14 +58,23 @@ function Detector:__newindex(key, value)
   rawset(self, key, value)
 end
 
+---@param self any
+---@return onset.DetectorInner
+local function inner_of(self)
+  if getmetatable(self) ~= Detector then
+    errors.raise "call a detector's methods with a colon, as in detector:run(series)"
+  end
+  return self.inner
+end
+
 --- Returns to the state before the first observation.
-function Detector:reset() self.inner.core:reset() end
+function Detector:reset() inner_of(self).core:reset() end
 
 --- From a fresh state, the statistic after every observation, without stopping.
 ---@param series onset.Series
 ---@return onset.Array
 function Detector:statistics(series)
-  local inner = self.inner
+  local inner = inner_of(self)
   return (errors.check(nil, inner.core:scan(array.from(series, inner.width), false)))
 end
 
@@ -74,6 +83,7 @@ end
 ---@param given? { max_steps?: integer }
 ---@return onset.Run
 function Detector:run(source, given)
+  inner_of(self)
   local max_steps = options.read("run", given, { max_steps = options.integer(0, 1e18) }).max_steps
   return require "onset.detect.run"(self, source, max_steps or math.maxinteger)
 end
@@ -83,14 +93,19 @@ end
 ---@param path? string
 ---@param given? onset.RunPlotOptions
 function Detector:plot(series, path, given)
-  require("onset.plot.run").series(self.inner, array.from(series, self.inner.width), path, given)
+  require("onset.plot.run").series(
+    inner_of(self),
+    array.from(series, inner_of(self).width),
+    path,
+    given
+  )
 end
 
 --- Writes the state to a file, which is replaced only once the new one is complete.
 ---@param path string
 function Detector:save(path)
   require("onset.detect.saved").write(
-    self.inner,
+    inner_of(self),
     options.argument("save", "path", path, options.path)
   )
 end
@@ -101,14 +116,16 @@ end
 ---@return string? message
 function Detector:restore(path)
   return require("onset.detect.saved").read(
-    self.inner,
+    inner_of(self),
     options.argument("restore", "path", path, options.path)
   )
 end
 
 --- Whether the score and the rule are compiled, and if not, why.
 ---@return onset.Explanation
-function Detector:explain() return explain.kernels { self.inner.increment, self.inner.rule.kernel } end
+function Detector:explain()
+  return explain.kernels { inner_of(self).increment, inner_of(self).rule.kernel }
+end
 
 ---@param chosen onset.DetectorOptions
 ---@return string

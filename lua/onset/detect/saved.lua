@@ -93,6 +93,12 @@ function saved.write(inner, path)
   for _, probe in ipairs(space:probes()) do
     table.move(space:to_list(probe), 1, space.size, #points + 1, points)
   end
+  -- Models in other units may differ only further out or further in. A callback may loop up to x.
+  for _, factor in ipairs(inner.increment.compiled and { 1e-9, 1e3, 1e6, 1e12 } or { 1e-9, 1e3 }) do
+    for i = 1, space.kind == "real" and space.size or 0 do
+      points[#points + 1] = points[i] * factor
+    end
+  end
   local lines =
     { ("%s %d"):format(TITLE, VERSION), "rule " .. rule_name(inner), "points " .. encode(points) }
   local facts = identity(inner, points)
@@ -123,7 +129,7 @@ local function alike(a, b)
       and (
         x == y
         or (x ~= x and y ~= y)
-        or math.abs(x - y) <= 1e-12 + 1e-7 * math.min(math.abs(x), math.abs(y))
+        or math.abs(x - y) <= 1e-10 + 1e-7 * math.min(math.abs(x), math.abs(y))
       )
   end
   return same

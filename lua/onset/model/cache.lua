@@ -1,5 +1,6 @@
 -- What a model has compiled or worked out, kept until something that its functions read has changed.
-local values = require "onset.compile.values"
+local readings = require "onset.compile.readings"
+local snapshot = require "onset.model.snapshot"
 
 local cache = {}
 
@@ -17,49 +18,25 @@ function cache.kernel(model, name, make)
   return kernel
 end
 
----@param kernel onset.Kernel
----@param points onset.Point[]
----@return any[]
-local function values_at(kernel, points)
-  local found = {}
-  for _, point in ipairs(points) do
-    local value = kernel.native:at(point) or false
-    table.move(
-      type(value) == "table" and value or { value },
-      1,
-      type(value) == "table" and #value or 1,
-      #found + 1,
-      found
-    )
-  end
-  return found
-end
-
---- Something derived from a kernel. What a callback reads cannot be known, so its values at a few
---- witness points, which `make` returns too, stand in.
+--- Something derived from a kernel. A callback's is kept while all that it can reach is unchanged,
+--- except for what the callback itself changes, such as a count of its calls.
 ---@generic T
 ---@param model onset.Model
 ---@param name string
 ---@param kernel onset.Kernel
----@param make fun(): T, onset.Point[]
+---@param make fun(): T
 ---@return T
 function cache.derived(model, name, kernel, make)
   local entry = model.cache[name]
-  local is_current = entry and entry.kernel == kernel
-  for i, value in ipairs(is_current and values_at(kernel, entry.witnesses) or {}) do
-    is_current = is_current and values.identical(value, entry.values[i])
+  if entry and entry.kernel == kernel and readings.all_hold(entry.readings) then
+    return entry.value
   end
-  if not is_current then
-    local value, witnesses = make()
-    witnesses = kernel.compiled and {} or witnesses
-    entry = {
-      kernel = kernel,
-      value = value,
-      witnesses = witnesses,
-      values = values_at(kernel, witnesses),
-    }
-    model.cache[name] = entry
+  local reachable = kernel.compiled and {} or snapshot(model)
+  entry = { kernel = kernel, value = make(), readings = {} }
+  for _, reading in ipairs(reachable or {}) do
+    if readings.holds(reading) then table.insert(entry.readings, reading) end
   end
+  model.cache[name] = reachable and entry
   return entry.value
 end
 

@@ -2,6 +2,7 @@
 -- picks a state and moves on from it for as long as the chains take to forget. So draws are
 -- independent, any thread can make any one, and the pool's own error is all but washed out.
 local compile = require "onset.compile"
+local counts = require "onset.model.counts"
 local density = require "onset.model.density"
 local mass = require "onset.model.mass"
 local native = require "onset.native"
@@ -9,6 +10,8 @@ local rng = require "onset.rng"
 
 local huge = math.huge
 local chain = {}
+
+local LOST_AT_BOUNDS = 1e-3 -- draws that would round onto a bound stop just short of it
 
 --- A Gibbs sweep over a state: the bits or spins, and then their log density. It ends by proposing
 --- to flip them all, which carries a chain between the two halves of a symmetric model.
@@ -53,6 +56,33 @@ local function starting_states(space, kernel)
   return native.array(states)
 end
 
+--- A Metropolis sweep over a vector of counts and its log density, and states about the modes.
+---@param model onset.Model
+---@param modes onset.CountMode[]
+---@return onset.native.Function, onset.Array
+local function count_chains(model, modes)
+  local size, states = model.space.size, {}
+  for lane = 1, native.block do
+    local mode = modes[lane % #modes + 1]
+    states[lane] = table.move(mode.centre, 1, size, 1, { [size + 1] = mode.height })
+  end
+  local sweep = compile(function(state, generator)
+    local x, height = table.move(state, 1, size, 1, {}), state[size + 1]
+    for i, span in ipairs(modes[1].spans) do
+      -- A span is about sixteen standard deviations long.
+      local proposal = table.move(x, 1, size, 1, {})
+      proposal[i] = x[i] + (generator:normal(0, 1 + (span.last - span.first) / 8) + 0.5) // 1
+      local proposed = density.log(model, proposal)
+      if generator:exponential() > height - proposed then
+        x[i], height = proposal[i], proposed
+      end
+    end
+    x[size + 1] = height
+    return x
+  end, { input = size + 1, output = size + 1, random = true })
+  return sweep.native, (native.array(states))
+end
+
 --- A move, states to start from, and how many moves those still need.
 ---@param model onset.Model
 ---@param kernel onset.Kernel
@@ -63,7 +93,13 @@ local function start(model, kernel, warmup)
     local states, failure = starting_states(model.space, kernel)
     return states and gibbs_sweep(model).native, states or failure, warmup
   end
-  local modes, failure = mass.survey(model.space, kernel)
+  if model.space.kind == "count" then
+    local peaks, failure = counts.modes(model.space, kernel)
+    if not peaks then return nil, failure end
+    local move, states = count_chains(model, peaks)
+    return move, states, warmup
+  end
+  local modes, failure = mass.survey(model.space, kernel, LOST_AT_BOUNDS)
   if not modes then return nil, failure end
   local move, states = modes:metropolis(warmup)
   if not move then return mass.failed(model.space, states) end
@@ -73,8 +109,7 @@ end
 ---@param model onset.Model
 ---@param kernel onset.Kernel the density, from mass.kernel
 ---@param warmup? integer moves
----@return onset.native.Function? sampler
----@return any # a state's point on the kernel's scale, or the failure
+---@return onset.native.Function?, onset.Failure?
 function chain.sampler(model, kernel, warmup)
   local space = model.space
   local move, states, burn_in = start(model, kernel, warmup or (kernel.compiled and 200 or 50))
@@ -87,7 +122,7 @@ function chain.sampler(model, kernel, warmup)
   if not pool then return mass.failed(space, failure) end
 
   local moved = native.pipeline(native.table(pool), move, spacing)
-  return native.pipeline(moved, mass.observer(space)), pool[1]:slice(1, space.size):totable()
+  return native.pipeline(moved, mass.observer(space))
 end
 
 return chain

@@ -42,6 +42,19 @@ function density.point(model, name, value)
   return value
 end
 
+--- A draw from the user's sampler.
+---@param model onset.Model
+---@param generator onset.Rng
+---@return onset.Point
+function density.sample(model, generator)
+  local x = density.point(model, "sample", model.definition.sample(generator, model.parameters))
+  for _, value in ipairs(model.space:to_list(x)) do
+    if not (-huge < value and value < huge) then reject(model, "sample", x, "a finite value") end
+  end
+  if not model.space:contains(x) then reject(model, "sample", x, "a point of the support") end
+  return x
+end
+
 --- The user's log density at a point of the support. It may be NaN, as searches need.
 ---@param model onset.Model
 ---@param x onset.Point

@@ -46,9 +46,12 @@ local function setting(definition, name, bound, check)
 end
 
 --- Stands in for a prior's value, for a model to work out its shape from.
----@param prior onset.Model
+---@param prior any a model or a pool
 ---@return onset.Point
-local function placeholder(prior) return (prior.space or prior({}).space):probes()[1] end
+local function placeholder(prior)
+  if prior.rows then return prior.rows:slice(1, 1):totable()[1] end
+  return (prior.space or prior({}).space):probes()[1]
+end
 
 --- A model with these parameters, and this model's for the rest.
 ---@param given? table<string, any>

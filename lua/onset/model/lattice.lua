@@ -57,14 +57,14 @@ end
 ---@param kernel onset.Kernel from mass.kernel
 ---@param thinning? integer how many times fewer points to use
 ---@param other? onset.Kernel a density whose modes should have points about them too
----@return onset.Array? rows, onset.Array? weights, number[]? centre
+---@return onset.Array? rows, onset.Array? weights
 function lattice.of(space, kernel, thinning, other)
-  local survey = mass.survey(space, kernel)
+  local survey = mass.survey(space, kernel, TOLERANCE)
   local log_total = survey and survey:integrate(TOLERANCE / 10)
   local modes = survey and log_total and survey:list()
   if not modes or #modes > MOST_MODES then return nil end
 
-  local further = other and mass.survey(space, other)
+  local further = other and mass.survey(space, other, TOLERANCE)
   table.move(further and further:list() or {}, 1, MOST_MODES, #modes + 1, modes)
 
   local count, width = COUNTS[space.size] // (thinning or 1), space.dim or 0
@@ -92,7 +92,7 @@ function lattice.of(space, kernel, thinning, other)
   if not heights then return nil end
   local weights = mass.exponentials(heights - log_total) / crowding.native:map(points)
   if math.abs(weights:sum() - 1) < TOLERANCE and weights:max() * count < MOST_WEIGHT then
-    return mass.observer(space):map(points), weights, modes[1].centre
+    return mass.observer(space):map(points), weights
   end
 end
 

@@ -58,8 +58,9 @@ end
 ---@param space onset.Space
 ---@param kernel onset.Kernel
 ---@param modes onset.native.Modes
+---@param share number that may be lost
 ---@return boolean
-local function spills_over(space, kernel, modes)
+local function spills_over(space, kernel, modes, share)
   local heaviest = modes:list()[1]
   local centre, height = heaviest.centre, heaviest.height
   for i = 1, space.size do
@@ -72,7 +73,7 @@ local function spills_over(space, kernel, modes)
         u[i], step = u[i] + (is_sound and side * step or 0), step / 2
       end
       local edge = not is_free and kernel.native:at(space:from_list(u))
-      if edge and edge > height - 14 then return true end
+      if edge and edge > height + math.log(share) then return true end
     end
   end
   return false
@@ -81,39 +82,21 @@ end
 --- Finds the modes of a density on a real space.
 ---@param space onset.Space
 ---@param kernel onset.Kernel
+---@param share number of the mass that may be lost at a bound
 ---@return onset.native.Modes?, onset.Failure?
-function mass.survey(space, kernel)
+function mass.survey(space, kernel, share)
   local modes, failure = native.survey(kernel.native)
   if not modes then return mass.failed(space, failure) end
-  if space.bounded and spills_over(space, kernel, modes) then
+  if space.bounded and spills_over(space, kernel, modes, share) then
     return nil, { reason = "its density is improper, or piles up too close to a bound" }
   end
   return modes
 end
 
---- Points at which a change in the density would show: some anywhere, and some about a centre.
----@param space onset.Space
----@param centre? number[] on the kernel's scale
----@return onset.Point[]
-function mass.witnesses(space, centre)
-  local points = (space.bounded and Space.new(space.dim) or space):probes()
-  if not centre then return points end
-  points[#points + 1] = space:from_list(centre)
-  for _, offset in ipairs(space.kind == "real" and { 1e-6, -1e-3, 0.1 } or {}) do
-    local moved = {}
-    for i, value in ipairs(centre) do
-      moved[i] = value + offset * (1 + math.abs(value)) / i
-    end
-    points[#points + 1] = space:from_list(moved)
-  end
-  return points
-end
-
 ---@param space onset.Space
 ---@param kernel onset.Kernel from mass.kernel
 ---@param tolerance number for cubature
----@return number? log_mass
----@return any # a point within the mass, or the failure
+---@return number?, onset.Failure?
 function mass.log_total(space, kernel, tolerance)
   if space.kind ~= "real" then
     local box, failure = grid.covering(space, kernel)
@@ -122,7 +105,7 @@ function mass.log_total(space, kernel, tolerance)
     total, failure = native.grid_log_sum(box.first, box.size, box.step, kernel.native)
     if total == -huge then return nil, { reason = "its density is 0 everywhere" } end
     if not total then return mass.failed(space, failure) end
-    return total, grid.middle(box)
+    return total
   end
   if space.size > native.max_cubature_dim then
     return nil,
@@ -133,12 +116,12 @@ function mass.log_total(space, kernel, tolerance)
         ),
       }
   end
-  local modes, failure = mass.survey(space, kernel)
+  local modes, failure = mass.survey(space, kernel, 2 * tolerance)
   if not modes then return nil, failure end
   local total
   total, failure = modes:integrate(tolerance)
   if not total then return mass.failed(space, failure) end
-  return total, modes:list()[1].centre
+  return total
 end
 
 return mass

@@ -7,6 +7,7 @@ local native = require "onset.native"
 local options = require "onset.options"
 local parameters = require "onset.model.parameters"
 local rng = require "onset.rng"
+local values = require "onset.compile.values"
 
 ---@class onset.Model
 ---@field definition onset.ModelDefinition
@@ -57,14 +58,26 @@ local function derived_method(name, needs, compute, is_point)
     local model = self:known(name, needs)
     local point, missing = model.space:read(x, name)
     if missing then return 0 / 0 end
+    if not model.space:contains(point) then
+      errors.raise(
+        "%s: %s is outside the model's support (%s)",
+        name,
+        errors.show(point),
+        model.space
+      )
+    end
     local kernel = require("onset.model.cache").kernel(model, name, function()
       local width = model.space.dim or 0
       return require "onset.compile"(function(at) return compute(model, at) end, {
         input = width,
         output = is_point and width or 0,
-      })
+      }, require("onset.model.explain").density(model).reason)
     end)
-    return kernel:at(point)
+    local result = kernel:at(point)
+    if values.has_nan(result) then
+      errors.raise("%s: it is undefined at %s", name, errors.show(point))
+    end
+    return result
   end
   intrinsics.twin(method, function(self, x)
     local model = self:known(name, needs)
@@ -142,7 +155,7 @@ function Model:sample(generator)
   end
   model = model:known "sample"
   if not model.definition.sample then return sample_from_density(model, generator) end
-  return density.point(model, "sample", model.definition.sample(generator, model.parameters))
+  return density.sample(model, generator)
 end
 
 --- A series of independent draws, and the seed that it used.

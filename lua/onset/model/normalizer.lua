@@ -35,16 +35,16 @@ end
 function normalizer.compute(model)
   local kernel = normalizer.kernel(model)
   return cache.derived(model, "normalizer", kernel, function()
-    local total, found = mass.log_total(model.space, kernel, TOLERANCE)
+    local total, failure = mass.log_total(model.space, kernel, TOLERANCE)
     if not total then
       normalizer.fail(
         model,
-        found,
+        assert(failure),
         "normalise",
         "give log_normalizer, or use the Hyvärinen score, which needs none"
       )
     end
-    return total, mass.witnesses(model.space, found)
+    return assert(total)
   end)
 end
 

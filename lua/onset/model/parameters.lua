@@ -7,20 +7,25 @@ local parameters = {}
 local DEEPEST = 30
 
 ---@param value any
+---@param flag string
 ---@return boolean
-function parameters.is_model(value)
+local function has_flag(value, flag)
   local class = type(value) == "table" and getmetatable(value)
-  return type(class) == "table" and rawget(class, "is_model") == true
+  return type(class) == "table" and rawget(class, flag) == true
 end
+
+---@param value any
+---@return boolean
+function parameters.is_model(value) return has_flag(value, "is_model") end
 
 --- A deep copy, with arrays as lists and each prior replaced by what `on_prior` gives for it.
 --- Objects of other kinds are shared.
 ---@param value any
----@param on_prior fun(prior: onset.Model): any
+---@param on_prior fun(prior: any): any
 ---@param depth? integer
 ---@return any
 function parameters.copy(value, on_prior, depth)
-  if parameters.is_model(value) then return on_prior(value) end
+  if has_flag(value, "is_model") or has_flag(value, "is_pool") then return on_prior(value) end
   if not native.is_array(value) and (type(value) ~= "table" or getmetatable(value)) then
     return value
   end

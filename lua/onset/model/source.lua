@@ -50,7 +50,7 @@ local function enumerate(space, kernel, box)
   if math.abs(heights:max()) == math.huge then
     return nil, { reason = "its density is infinite, or 0 everywhere" }
   end
-  return source.of_rows(rows, mass.exponentials(heights - heights:max())), grid.middle(box)
+  return source.of_rows(rows, mass.exponentials(heights - heights:max()))
 end
 
 ---@param model onset.Model
@@ -60,12 +60,12 @@ local function from_density(model, warmup)
   local space, kernel = model.space, normalizer.kernel(model)
   if space.kind ~= "real" then
     local box, failure =
-      grid.covering(space, kernel, space.two_valued and LARGEST_TABLE or 4 * LARGEST_TABLE)
+      grid.covering(space, kernel, space.size > 1 and LARGEST_TABLE or 4 * LARGEST_TABLE)
     if box then return enumerate(space, kernel, box) end
-    if not space.two_valued then return nil, failure end
+    if space.size == 1 then return nil, failure end
   end
-  local sampler, found = chain.sampler(model, kernel, warmup)
-  return sampler and { sampler = sampler, width = space.dim or 0 }, found
+  local sampler, failure = chain.sampler(model, kernel, warmup)
+  return sampler and { sampler = sampler, width = space.dim or 0 }, failure
 end
 
 --- The model's own sampler, as a kernel.
@@ -87,7 +87,7 @@ function source.tabulate(model)
   local kernel, space = normalizer.kernel(model), model.space
   return cache.derived(model, "table", kernel, function()
     local box = grid.covering(space, kernel, space.two_valued and LARGEST_TABLE or LARGEST_SHORTCUT)
-    return box and enumerate(space, kernel, box), mass.witnesses(space)
+    return box and enumerate(space, kernel, box)
   end)
 end
 
@@ -102,12 +102,7 @@ function source.with_density(model)
       { input = model.space.dim or 0, output = model.space.size }
     )
   end)
-  return cache.derived(
-    model,
-    "completed",
-    kernel,
-    function() return potential.complete(model), model.space:probes() end
-  )
+  return cache.derived(model, "completed", kernel, function() return potential.complete(model) end)
 end
 
 ---@param model onset.Model
@@ -121,9 +116,9 @@ function source.of_model(model, warmup)
   end
   model = source.with_density(model)
   return cache.derived(model, "source " .. tostring(warmup), normalizer.kernel(model), function()
-    local made, found = from_density(model, warmup)
-    if not made then normalizer.fail(model, found, "draw from", "give it a sample function") end
-    return made, mass.witnesses(model.space, found)
+    local made, failure = from_density(model, warmup)
+    if not made then normalizer.fail(model, failure, "draw from", "give it a sample function") end
+    return assert(made)
   end)
 end
 
@@ -137,8 +132,8 @@ function source.for_simulation(model)
   model = source.with_density(model)
   local kernel = normalizer.kernel(model)
   local tabulated = cache.derived(model, "lattice", kernel, function()
-    local rows, weights, centre = lattice.of(model.space, kernel)
-    return rows and source.of_rows(rows, weights), mass.witnesses(model.space, centre)
+    local rows, weights = lattice.of(model.space, kernel)
+    return rows and source.of_rows(rows, weights)
   end)
   return tabulated or source.of_model(model)
 end

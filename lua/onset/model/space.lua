@@ -22,7 +22,7 @@ Space.__index = Space
 local NAMED = { real = { -huge, huge }, count = { 0, huge }, binary = { 0, 1 }, spin = { -1, 1 } }
 local bound = options.either(options.number, options.list(options.number))
 
-Space.check_dim = options.integer(1, 100000)
+Space.check_dim = options.integer(1, 10000)
 Space.check_support = options.either(
   options.choice("real", "binary", "spin", "count"),
   options.nested("support", { lower = bound, upper = bound, integer = options.boolean })

@@ -147,6 +147,7 @@ local function plan_rows(inner, chosen)
   if key == "arl" and own.change then
     refuse "'arl' needs a detector without 'change'; this one takes 'alpha'"
   end
+  if not key and own.threshold then return { { threshold = own.threshold } } end
   if not key then
     return { { alpha = own.alpha, target_arl = own.arl, threshold = inner.threshold } }
   end

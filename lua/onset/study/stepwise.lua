@@ -20,9 +20,15 @@ local function feed(detector, from, seed, stream, time, last)
       failure.run, failure.position = stream // 2 + 1, time + failure.position
       return errors.fail(failure)
     end
-    for i, x in ipairs(rows:totable()) do
-      if detector:update(x) then return time + drawn + i end
-    end
+    local position = time + drawn
+    local ok, alarmed = pcall(function()
+      for _, x in ipairs(rows:totable()) do
+        position = position + 1
+        if detector:update(x) then return true end
+      end
+    end)
+    if not ok then errors.fail { error = alarmed, run = stream // 2 + 1, position = position } end
+    if alarmed then return position end
     drawn, chunk = drawn + chunk, math.min(2 * chunk, LONGEST_CHUNK)
   end
 end
