@@ -23,6 +23,7 @@ end
 ---@param root table
 ---@return onset.compile.Reading[]? # nil if there is too much to watch
 return function(root)
+  ---@type onset.compile.Reading[], any[], table<any, true>
   local found, waiting, seen = {}, { root }, { [_G] = true }
   for name, module in pairs(package.loaded) do
     if tostring(name):find "^onset" or rawequal(module, rawget(_G, name)) then
