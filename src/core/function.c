@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/parallel.h"
 #include "core/vector.h"
@@ -38,6 +39,7 @@ onset_status onset_function_blame(const onset_function *function, const double *
 onset_status onset_function_strictly(const onset_function *function, const onset_block *block,
                                      onset_job *job) {
     ONSET_TRY(function->evaluate(function, block, job));
+    if (function->never_nan) return ONSET_OK;
     size_t lane = first_undefined(block->out, function->outputs, block->lanes);
     if (lane == block->lanes) return ONSET_OK;
     job->failure.lane = lane;
@@ -51,6 +53,10 @@ void onset_rows_to_lanes(double *lanes, const double *rows, size_t count, size_t
 }
 
 void onset_lanes_to_rows(double *rows, const double *lanes, size_t count, size_t width) {
+    if (width == 1) {
+        memcpy(rows, lanes, count * sizeof *rows);
+        return;
+    }
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < count; i++) rows[i * width + j] = lanes[j * ONSET_BLOCK + i];
 }

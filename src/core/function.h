@@ -25,7 +25,8 @@ struct onset_function {
     size_t scratch_bytes; // a multiple of 64
     double cost;          // rough operations for each lane
     bool random;
-    bool serial; // calls the host, so it must stay on the job's own thread
+    bool never_nan; // so its results need no check
+    bool serial;    // calls the host, so it must stay on the job's own thread
     // On failure, sets job->failure.lane; the lanes before it are done.
     onset_status (*evaluate)(const onset_function *self, const onset_block *block, onset_job *job);
     // One point of a function that is not random, with the same bits as a block would give. Not for

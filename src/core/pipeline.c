@@ -38,6 +38,7 @@ onset_pipeline onset_pipeline_make(const onset_function *source, const onset_fun
                                .scratch_bytes = onset_rows_bytes(source->outputs) + inner,
                                .cost = source->cost + (double)repeats * stage->cost,
                                .random = true,
+                               .never_nan = true,
                                .serial = source->serial || stage->serial,
                                .evaluate = run_pipeline};
     return (onset_pipeline){function, source, stage, repeats};

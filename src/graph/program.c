@@ -110,6 +110,11 @@ static void generate(lowering *self, const onset_node *roots) {
     for (size_t i = 0; i < program->function.outputs; i++)
         program->output_slots[i] = self->places[roots[i]].slot;
 
+    // Inputs are only assumed to be of ordinary size, but variates really are.
+    program->function.never_nan = program->function.inputs + program->parameters == 0;
+    for (size_t i = 0; i < program->function.outputs; i++)
+        program->function.never_nan &= onset_graph_is_finite(self->graph, roots[i]);
+
     // Variates are made a whole block at a time.
     size_t registers = self->slot_count - program->first_register;
     program->strip = ONSET_BLOCK;

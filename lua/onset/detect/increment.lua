@@ -27,7 +27,7 @@ end
 ---@param size number that of either score
 ---@return number
 local function resolved(difference, size)
-  if math.abs(difference) < size * 2 ^ -50 - 1 then
+  if math.abs(difference) - size * 2 ^ -50 < -1 then
     error("it is too far out for the two models to be told apart", 0)
   end
   return difference
