@@ -28,6 +28,8 @@ find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h REQUIRED)
 # with square roots and comparisons become vector code, and change no result.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
 add_compile_options(-Wall -Wextra -Wshadow $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-unknown-pragmas>)
+# Bind at load time, so that vector arguments never pass through the dynamic linker.
+add_link_options($<$<PLATFORM_ID:Linux>:LINKER:-z,now>)
 add_compile_definitions(_GNU_SOURCE ONSET_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 include_directories(SYSTEM ${CUBATURE_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
