@@ -95,9 +95,9 @@ static void on_row(int ending, void *context) {
     if (self->status != ONSET_OK || completes_crlf) return;
 
     if (table->rows == 0 && self->has_content) table->columns = self->cells;
-    if (table->columns == 1 && self->cells == 0) append_number(self, NAN); // a blank line is a gap
-    if (table->columns > 0 &&
-        (self->cells == table->columns || table->columns + self->cells == 1)) {
+    const bool is_gap = table->columns == 1 && self->cells == 0; // a blank line in a single column
+    if (is_gap) append_number(self, NAN);
+    if (is_gap || (table->columns > 0 && self->cells == table->columns)) {
         table->rows++;
         self->empty_rows = self->has_content ? 0 : self->empty_rows + 1;
     } else if (!self->has_content) {

@@ -93,12 +93,8 @@ end
 ---@param path? string
 ---@param given? onset.RunPlotOptions
 function Detector:plot(series, path, given)
-  require("onset.plot.run").series(
-    inner_of(self),
-    array.from(series, inner_of(self).width),
-    path,
-    given
-  )
+  local inner = inner_of(self)
+  require("onset.plot.run").series(inner, array.from(series, inner.width), path, given)
 end
 
 --- Writes the state to a file, which is replaced only once the new one is complete.
@@ -124,7 +120,8 @@ end
 --- Whether the score and the rule are compiled, and if not, why.
 ---@return onset.Explanation
 function Detector:explain()
-  return explain.kernels { inner_of(self).increment, inner_of(self).rule.kernel }
+  local inner = inner_of(self)
+  return explain.kernels { inner.increment, inner.rule.kernel }
 end
 
 ---@param chosen onset.DetectorOptions

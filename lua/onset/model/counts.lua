@@ -127,13 +127,11 @@ local function starts(space, kernel)
       end
       return point
     end
-    local line = probe(kernel, point_at, 2 ^ 14)
-    for k, height in ipairs(line and line.heights or {}) do
-      local heights = assert(line).heights
+    local line = probe(kernel, point_at, 2 ^ 14) or { heights = {} }
+    local heights = line.heights
+    for k, height in ipairs(heights) do
       local is_peak = height > (heights[k - 1] or huge) and height >= (heights[k + 1] or -huge)
-      if is_peak and #found < MOST_STARTS then
-        found[#found + 1] = point_at(assert(line).offsets[k])
-      end
+      if is_peak and #found < MOST_STARTS then found[#found + 1] = point_at(line.offsets[k]) end
     end
   end
   return found

@@ -3,6 +3,7 @@
 local bytecode = require "onset.compile.bytecode"
 local errors = require "onset.errors"
 local native = require "onset.native"
+local parameters = require "onset.model.parameters"
 local readings = require "onset.compile.readings"
 
 local MOST_READINGS = 200000
@@ -56,7 +57,7 @@ return function(root)
     note(readings.key_count, subject)
     note(debug.getmetatable, subject)
     -- A model's cache changes as it is used, and its values do not.
-    local skipped = rawget(subject, "definition") and "cache"
+    local skipped = parameters.is_model(subject) and "cache"
     for key in next, subject do
       if key ~= skipped and #found <= MOST_READINGS then note(rawget, subject, key) end
     end

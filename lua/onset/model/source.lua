@@ -58,6 +58,9 @@ end
 ---@return onset.Source?, any
 local function from_density(model, warmup)
   local space, kernel = model.space, normalizer.kernel(model)
+  -- The automatic scale may have listed the same states already.
+  local listed = space.two_valued and source.tabulate(model)
+  if listed then return listed end
   if space.kind ~= "real" then
     local box, failure =
       grid.covering(space, kernel, space.size > 1 and LARGEST_TABLE or 4 * LARGEST_TABLE)
