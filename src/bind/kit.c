@@ -120,7 +120,17 @@ static int describe_failure(lua_State *L) {
     return 1;
 }
 
+// The stock interpreter, and the callback's message handler, put a position in front.
+static bool has_interrupt_on_top(lua_State *L) {
+    const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "";
+    const char *position_end = strrchr(message, ':');
+    return position_end ? strcmp(position_end, ": interrupted!") == 0
+                        : strcmp(message, "interrupted!") == 0;
+}
+
 int onset_call_finish(lua_State *L, onset_job *job, onset_status status, int results) {
+    // Callers may recover from a failure, so Ctrl-C within a callback must not pass for one.
+    if (status == ONSET_CALLBACK_FAILED && has_interrupt_on_top(L)) status = ONSET_INTERRUPTED;
     if (status == ONSET_OK || status == ONSET_NO_MEMORY || status == ONSET_INTERRUPTED)
         onset_job_clear(job);
     if (status == ONSET_OK) return results;

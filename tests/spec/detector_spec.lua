@@ -323,6 +323,11 @@ describe("a failure", function()
     local detector = shift { threshold = huge }
     everywhere(detector, huge, "must be finite")
     everywhere(detector, 9.97e36, "too far out")
+    everywhere(
+      shift { scale = { before = 1, after = 1 }, threshold = huge },
+      9.97e36,
+      "too far out"
+    )
     everywhere(detector, "1.5", "expected a number")
     everywhere(detector, { 1, 2 }, "a row of 2")
     local pairs_detector = onset.detector(examples.quartic)

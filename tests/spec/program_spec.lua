@@ -59,6 +59,10 @@ describe("the program", function()
     for _, code in ipairs {
       ENDLESS,
       "onset.model { log_density = function() while os.time() do end end }:log_normalizer()",
+      "local n, pool = onset.dist.normal, onset.pool { 1 } "
+        .. "local function score() while os.time() do end end "
+        .. "local d = onset.detector { before = n(0), after = n(1), score = score, threshold = 1 } "
+        .. "onset.simulate { detector = d, before = pool, after = pool }",
       "while true do end",
     } do
       assert.are.same({ "onset: interrupted!\n", 130 }, {

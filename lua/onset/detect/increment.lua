@@ -80,11 +80,9 @@ end
 function increment.hyvarinen(pair, scale)
   local before, after = pair.hyvarinen_before, pair.hyvarinen_after
   local function z(x)
-    if type(scale) == "number" then
-      local old = before(x)
-      return resolved(scale * (old - after(x)), scale * old)
-    end
-    return scale.before * before(x) - scale.after * after(x)
+    local old, new = before(x), after(x)
+    if type(scale) == "number" then return resolved(scale * (old - new), scale * old) end
+    return resolved(scale.before * old - scale.after * new, scale.before * old)
   end
   return compile(z, { input = pair.before.space.dim or 0 }, pair.reason)
 end

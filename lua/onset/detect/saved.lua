@@ -47,9 +47,7 @@ local function values_at(kernel, points)
   local found = {}
   if not kernel then return found end
   for i, point in ipairs(points) do
-    local value, failure = kernel.native:at(point)
-    if failure and errors.is_interrupt(failure.error) then error(failure.error, 0) end
-    found[i] = value or (0 / 0)
+    found[i] = kernel.native:at(point) or (0 / 0)
   end
   return found
 end
