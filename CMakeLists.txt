@@ -27,6 +27,8 @@ find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h REQUIRED)
 # No fused multiply-add, so that every instruction set rounds as Lua does. The other two let loops
 # with square roots and comparisons become vector code, and change no result.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
+# Keeps gcc from undoing the interleaving of src/core/chunk.h.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-fno-tree-ter>)
 add_compile_options(-Wall -Wextra -Wshadow $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-unknown-pragmas>)
 # Bind at load time, so that vector arguments never pass through the dynamic linker.
 add_link_options($<$<PLATFORM_ID:Linux>:LINKER:-z,now>)
@@ -40,7 +42,8 @@ if(ONSET_SANITIZE)
 endif()
 
 # The numerical layers, which are built without Lua's headers.
-file(GLOB numerics CONFIGURE_DEPENDS src/core/*.c src/graph/*.c src/density/*.c src/detect/*.c)
+file(GLOB_RECURSE numerics CONFIGURE_DEPENDS src/*.c)
+list(FILTER numerics EXCLUDE REGEX "/src/(bind|host)/[^/]*$")
 add_library(onset_numerics STATIC ${numerics})
 target_link_libraries(onset_numerics
   PUBLIC PkgConfig::GSL PkgConfig::SLEEF ${CUBATURE_LIBRARY} ${CSV_LIBRARY} Threads::Threads m)

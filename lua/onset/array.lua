@@ -24,6 +24,15 @@ function array.new(series)
   return rawequal(values, series) and values:slice() or values
 end
 
+--- The numbers from `first`, `step` apart.
+---@param count integer
+---@param first? number 1 by default
+---@param step? number 1 by default
+---@return onset.Array
+function array.sequence(count, first, step)
+  return native.grid_states(native.array { first or 1 }, native.array { count }, step or 1, 0)
+end
+
 ---@param self onset.Array
 ---@return string
 function native.array_metatable.__tostring(self)

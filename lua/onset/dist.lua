@@ -268,6 +268,7 @@ dist.categorical = family("categorical", { { "probabilities", options.list(proba
 dist.dirichlet = family("dirichlet", { { "alphas", options.list(positive) } }, {
   dim = function(p) return #options.argument("dist.dirichlet", "alphas", p.alphas, options.series) end,
   support = { lower = 0, upper = 1 },
+  sums_to_one = true,
   log_density = function(x, p)
     if math.abs(sum(x) - 1) > 1e-6 then return -huge end
     local value = lgamma(sum(p.alphas))

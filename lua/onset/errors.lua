@@ -25,6 +25,14 @@ end
 ---@return any # never; this lets `return errors.raise(...)` end any function
 function errors.raise(format, ...) error(user_line() .. format:format(...), 0) end
 
+--- A message without the position that errors.raise would give it again.
+---@param message string
+---@return string
+function errors.unplaced(message)
+  local place = user_line()
+  return message:sub(1, #place) == place and message:sub(#place + 1) or message
+end
+
 --- Raises a complaint about a function, at the line that defines it.
 ---@param culprit function
 ---@param format string

@@ -43,6 +43,7 @@
 ---@field gradient fun(self: self, root: integer, variables: integer[]): integer[]?
 ---@field differences fun(self: self, root: integer, from: integer[], to: integer[]): integer[]?
 ---@field substitute fun(self: self, roots: integer[], from: integer[], to: integer[]): integer[]?
+---@field stage fun(self: self, root: integer): features: integer[]?, rest: integer
 ---@field lower fun(self: self, roots: integer[], signature: table): onset.native.Function
 ---@field release fun(self: self)
 
@@ -64,6 +65,13 @@
 ---@field statistic fun(self: self): number
 ---@field state fun(self: self): time: integer, change: integer, alarm: boolean, ...
 ---@field set_state fun(self: self, ...: any)
+---@field rates fun(self: self): low_ess: number, acceptance: number
+---@field posterior fun(self: self): table|false|nil, onset.Failure
+---@field export fun(self: self): onset.Array
+---@field import fun(self: self, numbers: onset.Array): boolean?, onset.Failure
+
+---@class onset.native.Family
+---@field constants fun(self: self): onset.Array
 
 ---@class onset.native.Column
 ---@field numbers onset.Array
@@ -81,16 +89,21 @@
 ---@field array fun(series: any, width?: integer): onset.Array, onset.Failure
 ---@field is_array fun(value: any): boolean
 ---@field filled fun(count: integer, value: number): onset.Array
+---@field join fun(arrays: onset.Array[]): onset.Array
 ---@field graph fun(): onset.native.Graph
 ---@field callback fun(signature: table): onset.native.Function
 ---@field table fun(rows: onset.Array, weights?: onset.Array): onset.native.Function
 ---@field pipeline fun(source: onset.native.Function, stage: onset.native.Function, repeats?: integer): onset.native.Function
+---@field varied fun(samplers: onset.native.Function[], streams_each: integer, rows?: onset.Array): onset.native.Function
 ---@field survey fun(log_density: onset.native.Function): onset.native.Modes?, onset.Failure
 ---@field measure_chains fun(move: onset.native.Function, states: onset.Array, burn_in: integer?): integer?, onset.Failure
 ---@field collect_chains fun(move: onset.native.Function, states: onset.Array, spacing: integer, rounds: integer): onset.Array?, onset.Failure
 ---@field grid_states fun(first: onset.Array, size: onset.Array, step: number, width: integer): onset.Array
 ---@field grid_log_sum fun(first: onset.Array, size: onset.Array, step: number, log_density: onset.native.Function): number?, onset.Failure
----@field detector fun(rule: onset.Rule, increment: onset.native.Function, threshold: number): onset.native.Detector
+---@field detector fun(rule: onset.Rule, increments: onset.native.Function|onset.ParticleRule, threshold: number, width: integer): onset.native.Detector
+---@field family fun(parts: table, points: onset.Array): onset.native.Family?, onset.Failure
+---@field stratify fun(rows: onset.Array, count: integer): onset.Array
+---@field solve_scale fun(log_moment: onset.native.Function, mean: number, sd: number, tolerance: number): number?, onset.Failure
 ---@field study fun(given: table): table?, onset.Failure
 ---@field study_takes_ratios fun(rule: onset.Rule, thresholds: onset.Array): boolean
 ---@field parse_csv fun(text: string, delimiter: string, decimal: string, missing: string, as_text: string): onset.native.Column[]?, onset.Failure

@@ -176,8 +176,14 @@ function rng.at(seed, salt, stream, index)
   return setmetatable({ seed = seed, salt = salt, stream = stream, index = index, slot = 0 }, Rng)
 end
 
---- Salts keep apart the different uses of one seed. Observations in a study have 0.
-rng.salt = { generator = 1, series = 2, change = 3, calibration = 4, scale = 5, check = 6 }
+--- Salts keep apart the different uses of one seed. Observations in a study have 0, and kernels
+--- number their own from 100.
+rng.salt = {
+  generator = 1, series = 2, change = 3, calibration = 4, scale = 5, check = 6,
+  before_truth = 7, after_truth = 8,
+  before_particles = 10, -- and 11
+  after_particles = 12, -- and 13
+}
 
 ---@param seed? integer a fresh one by default
 ---@return onset.Rng

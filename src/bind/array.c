@@ -80,12 +80,36 @@ static int filled_array(lua_State *L) {
     return 1;
 }
 
+// native.join(arrays) sets them side by side, as rows.
+static int join_arrays(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    size_t count = 0, width = 0;
+    const lua_Integer parts = (lua_Integer)lua_rawlen(L, 1);
+    for (lua_Integer k = 1; k <= parts; k++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 1, k);
+        const onset_array *part = onset_check_array(L, -1);
+        luaL_argcheck(L, k == 1 || part->count == count, 1, "differ in length");
+        count = part->count;
+        width += onset_width_or_one(part->width);
+    }
+    double *column = onset_push_array(L, count, width)->data;
+    for (lua_Integer k = 1; k <= parts; k++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 1, k);
+        const onset_array *part = lua_touserdata(L, -1);
+        const size_t size = onset_width_or_one(part->width);
+        for (size_t i = 0; i < count; i++)
+            for (size_t j = 0; j < size; j++) column[i * width + j] = part->data[i * size + j];
+        column += size;
+    }
+    return 1;
+}
+
 void onset_open_array(lua_State *L) {
     static const luaL_Reg access[] = {
         {"__newindex", assign_element}, {"__len", count_elements}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"array", onset_array_from_series},
                                          {"is_array", is_array},
-                                         {"filled", filled_array},
+                                         {"filled", filled_array}, {"join", join_arrays},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     luaL_newmetatable(L, TYPE);

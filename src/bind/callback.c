@@ -14,7 +14,7 @@ typedef struct {
 // Calls the plain function at `plain`, and leaves its result. A row is a fresh list each time,
 // because the function may keep it.
 static void call_plain(lua_State *L, int plain, const onset_handle *handle, const double *in,
-                       size_t stride, const onset_address *at) {
+                       size_t stride, const onset_address *at, int shared) {
     lua_pushvalue(L, plain);
     if (handle->function.inputs > 0)
         onset_push_row(L, in, handle->input_width, stride);
@@ -26,7 +26,8 @@ static void call_plain(lua_State *L, int plain, const onset_handle *handle, cons
         lua_pushinteger(L, (lua_Integer)at->stream);
         lua_pushinteger(L, (lua_Integer)at->index);
     }
-    lua_call(L, at ? 5 : 1, 1);
+    if (shared) lua_pushvalue(L, shared);
+    lua_call(L, 1 + (at ? 4 : 0) + (shared != 0), 1);
 }
 
 static int run_lanes(lua_State *L) {
@@ -36,14 +37,16 @@ static int run_lanes(lua_State *L) {
     onset_find_handle(L, &handle->function);
     if (lua_isnil(L, 2)) return luaL_error(L, "the function has been released");
     lua_getiuservalue(L, 2, 1);
+    if (block->shared) onset_push_row(L, block->shared, handle->function.parameters, 1);
+    const int top = lua_gettop(L);
     for (; self->lane < block->lanes; self->lane++) {
         onset_address at;
         if (handle->function.random) at = onset_draws_lane(block->draws, self->lane);
         call_plain(L, 3, handle, block->in ? block->in + self->lane : NULL, self->stride,
-                   handle->function.random ? &at : NULL);
-        if (!onset_read_row(L, 4, block->out + self->lane, handle->output_width, self->stride))
+                   handle->function.random ? &at : NULL, block->shared ? top : 0);
+        if (!onset_read_row(L, top + 1, block->out + self->lane, handle->output_width, self->stride))
             return lua_error(L);
-        lua_settop(L, 3);
+        lua_settop(L, top);
     }
     return 0;
 }
@@ -107,11 +110,12 @@ static onset_status call_once(const onset_function *function, const double *in, 
 
 int onset_new_callback(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
-    onset_handle *handle = onset_push_handle(L, ONSET_HANDLE_CALLBACK);
+    onset_handle *handle = onset_push_handle(L, onset_flag_field(L, 1, "witness") ? ONSET_HANDLE_WITNESS : ONSET_HANDLE_CALLBACK);
     const size_t inputs = onset_read_signature(L, 1, handle);
     handle->function = (onset_function){.inputs = inputs,
                                         .outputs = onset_width_or_one(handle->output_width),
-                                        .cost = 1000.0 * (double)(inputs + 1),
+                                        .parameters = (size_t)onset_number_field(L, 1, "parameters"),
+.cost = 1000.0 * (double)(inputs + 1),
                                         .random = onset_flag_field(L, 1, "random"),
                                         .serial = true,
                                         .evaluate = call_block,
@@ -124,16 +128,17 @@ static int replay(lua_State *L) {
     const onset_handle *handle = (const onset_handle *)failure->culprit;
     onset_find_handle(L, failure->culprit);
     if (lua_isnil(L, 2) || lua_getiuservalue(L, 2, 1) != LUA_TFUNCTION) return 0;
-    call_plain(L, 3, handle, failure->point, 1, handle->function.random ? &failure->address : NULL);
+    call_plain(L, 3, handle, failure->point, 1, handle->function.random ? &failure->address : NULL, 0);
     return 0;
 }
 
 void onset_explain_culprit(lua_State *L, const onset_failure *failure) {
     const onset_handle *handle = (const onset_handle *)failure->culprit;
-    if (handle->function.inputs > 0) {
+    // A witness's own message says all that there is to say about the point.
+    if (handle->function.inputs > 0 && handle->kind != ONSET_HANDLE_WITNESS) {
         onset_push_row(L, failure->point, handle->input_width, 1);
         lua_setfield(L, -2, "point");
     }
-    if (handle->kind != ONSET_HANDLE_PROGRAM) return;
+    if (handle->kind != ONSET_HANDLE_PROGRAM && handle->kind != ONSET_HANDLE_WITNESS) return;
     if (!call_protected(L, replay, (void *)failure)) lua_setfield(L, -2, "error");
 }

@@ -132,8 +132,8 @@ static int draw_rows(lua_State *L) {
 static int bind_parameters(lua_State *L) {
     onset_handle *handle = onset_check_handle(L, 1);
     luaL_argcheck(L, handle->kind == ONSET_HANDLE_PROGRAM, 1, "expected a program");
-    double *values = onset_push_array(L, handle->program.parameters, 0)->data;
-    if (!onset_read_row(L, 2, values, handle->program.parameters, 1)) return lua_error(L);
+    double *values = onset_push_array(L, handle->function.parameters, 0)->data;
+    if (!onset_read_row(L, 2, values, handle->function.parameters, 1)) return lua_error(L);
     onset_program_bind(&handle->program, values);
     return 0;
 }
@@ -177,13 +177,41 @@ static int new_pipeline(lua_State *L) {
     return 1;
 }
 
+// native.varied(samplers, streams_each [, rows]), where nothing else may keep the list.
+static int new_varied(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    onset_varied varied = {.sampler_count = lua_rawlen(L, 1), .streams_each = onset_check_size(L, 2)};
+    luaL_argcheck(L, varied.sampler_count > 0 && varied.streams_each > 0, 1, "must not be empty");
+    lua_settop(L, 3);
+    const onset_function **samplers = lua_newuserdatauv(L, varied.sampler_count * sizeof(void *), 1);
+    onset_keep(L, 1, 1);
+    for (size_t i = 0; i < varied.sampler_count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 1, (lua_Integer)i + 1);
+        samplers[i] = &onset_check_handle(L, -1)->function;
+        luaL_argcheck(L, samplers[i]->inputs == samplers[0]->inputs && samplers[i]->outputs == samplers[0]->outputs, 1, "differ in shape");
+    }
+    if (samplers[0]->inputs > 0) {
+        const onset_array *rows = onset_check_rows(L, 3, samplers[0]->inputs);
+        luaL_argcheck(L, rows->count > 0, 3, "must not be empty");
+        varied.rows = rows->data;
+        varied.row_count = rows->count;
+    }
+    varied.samplers = samplers;
+    onset_handle *handle = onset_push_handle(L, ONSET_HANDLE_VARIED);
+    onset_keep(L, 3, 1);
+    onset_keep(L, 4, 2);
+    handle->output_width = ((const onset_handle *)samplers[0])->output_width;
+    handle->varied = onset_varied_make(varied);
+    return 1;
+}
+
 void onset_open_function(lua_State *L) {
     static const luaL_Reg methods[] = {{"at", evaluate_at}, {"map", map_rows},
                                        {"draw", draw_rows}, {"bind", bind_parameters},
                                        {"cost", cost},      {NULL, NULL}};
     static const luaL_Reg functions[] = {{"callback", onset_new_callback},
                                          {"table", new_table},
-                                         {"pipeline", new_pipeline},
+                                         {"pipeline", new_pipeline}, {"varied", new_varied},
                                          {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     luaL_setfuncs(L, functions, 0);

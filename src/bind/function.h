@@ -5,6 +5,7 @@
 #include "bind/kit.h"
 #include "core/pipeline.h"
 #include "core/table.h"
+#include "core/varied.h"
 #include "density/metropolis.h"
 #include "graph/program.h"
 
@@ -12,13 +13,15 @@ typedef enum {
     ONSET_HANDLE_EMPTY,
     ONSET_HANDLE_PROGRAM,
     ONSET_HANDLE_CALLBACK,
+    ONSET_HANDLE_WITNESS, // a callback that is run only to word the failure it was blamed for
     ONSET_HANDLE_TABLE,
     ONSET_HANDLE_PIPELINE,
     ONSET_HANDLE_METROPOLIS,
+    ONSET_HANDLE_VARIED,
 } onset_handle_kind;
 
 // A handle keeps two Lua values alive. For a program or callback the first is its plain form,
-// `function(x [, seed, salt, stream, index])`, which returns a number or a list.
+// `function(x [, seed, salt, stream, index] [, parameters])`, which returns a number or a list.
 typedef struct {
     union {
         onset_function function;
@@ -26,6 +29,7 @@ typedef struct {
         onset_table table;
         onset_pipeline pipeline;
         onset_metropolis metropolis;
+        onset_varied varied;
     };
     onset_handle_kind kind;
     size_t input_width, output_width; // as Lua sees them: 0 for a number
@@ -46,7 +50,7 @@ size_t onset_read_signature(lua_State *L, int table, onset_handle *handle);
 // Pushes the handle that holds a function, or nil.
 void onset_find_handle(lua_State *L, const onset_function *function);
 
-// native.callback { input, output, random, plain }
+// native.callback { input, output, parameters, random, witness, plain }
 int onset_new_callback(lua_State *L);
 
 // Adds the culprit's point to the failure on top of the stack. A compiled function gives NaN

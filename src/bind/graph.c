@@ -2,6 +2,7 @@
 #include "bind/array.h"
 #include "bind/function.h"
 #include "graph/calculus.h"
+#include "graph/stage.h"
 
 static const char TYPE[] = "onset.graph";
 
@@ -119,6 +120,15 @@ static int substitute(lua_State *L) {
     return push_nodes(L, graph, roots, root_count);
 }
 
+// graph:stage(root) gives the features, and the root in terms of them.
+static int stage(lua_State *L) {
+    onset_graph *graph = check_graph(L);
+    onset_node root = onset_graph_gather_factors(graph, check_node(L, graph, 2));
+    onset_node *features = lua_newuserdatauv(L, graph->count * sizeof *features, 0);
+    const size_t count = onset_graph_cut(graph, &root, features);
+    return push_nodes(L, graph, features, count) && push_node(L, graph, root) ? 2 : 0;
+}
+
 // graph:lower(roots, { input, output, parameters, plain })
 static int lower(lua_State *L) {
     onset_graph *graph = check_graph(L);
@@ -141,7 +151,7 @@ void onset_open_graph(lua_State *L) {
                                        {"apply", apply},           {"gather", gather},
                                        {"gradient", gradient},     {"differences", differences},
                                        {"substitute", substitute}, {"lower", lower},
-                                       {"release", release},       {NULL, NULL}};
+                                       {"stage", stage}, {"release", release},       {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     lua_pushcfunction(L, new_graph);
     lua_setfield(L, -2, "graph");

@@ -55,7 +55,11 @@ static size_t thread_count(lua_State *L) {
     lua_getfield(L, LUA_REGISTRYINDEX, THREADS_KEY);
     size_t count = (size_t)lua_tointeger(L, -1);
     lua_pop(L, 1);
-    return count ? count : onset_core_count();
+    if (count > 0) return count;
+    count = onset_core_count();
+    lua_pushinteger(L, (lua_Integer)count);
+    lua_setfield(L, LUA_REGISTRYINDEX, THREADS_KEY);
+    return count;
 }
 
 int onset_set_threads(lua_State *L) {

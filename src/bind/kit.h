@@ -43,9 +43,11 @@ void onset_open_array(lua_State *L);
 void onset_open_csv(lua_State *L);
 void onset_open_density(lua_State *L);
 void onset_open_detector(lua_State *L);
+void onset_open_family(lua_State *L);
 void onset_open_function(lua_State *L);
 void onset_open_graph(lua_State *L);
 void onset_open_numbers(lua_State *L);
+void onset_open_scale(lua_State *L);
 void onset_open_study(lua_State *L);
 void onset_open_system(lua_State *L);
 

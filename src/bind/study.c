@@ -1,8 +1,10 @@
 #include "detect/study.h"
 
 #include "bind/array.h"
+#include "bind/family.h"
 #include "bind/function.h"
 #include "bind/rule.h"
+#include "detect/particles/runs.h"
 
 // The readers below leave each field of argument 1 on the stack, where it stays alive.
 static int push_field(lua_State *L, const char *key) {
@@ -10,12 +12,12 @@ static int push_field(lua_State *L, const char *key) {
     return lua_gettop(L);
 }
 
-static onset_increments read_increments(lua_State *L, const char *key) {
+static onset_increments read_increments(lua_State *L, const char *key, size_t outputs) {
     const int side = push_field(L, key);
     if (lua_isnil(L, side)) return (onset_increments){0};
     lua_getfield(L, side, "sampler");
     const onset_function *sampler = &onset_check_sampler(L, -1)->function;
-    luaL_argcheck(L, sampler->outputs == 1, 1, "expected a sampler of increments");
+    luaL_argcheck(L, sampler->outputs == outputs, 1, "a sampler has the wrong shape");
     return (onset_increments){sampler, onset_flag_field(L, side, "exponentiated")};
 }
 
@@ -25,8 +27,8 @@ static double *add_result(lua_State *L, const char *key, size_t count, size_t wi
     return data;
 }
 
-// native.study { rule, before, after, changes, thresholds, max_steps, seed, progress, alarms, peaks
-// } gives { tallies, alarms, peaks }. See detect/study.h.
+// native.study { rule, particles, before, after, changes, thresholds, max_steps, seed, progress,
+// alarms, peaks } gives { tallies, alarms, peaks }. See detect/study.h.
 static int run_study(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -39,13 +41,16 @@ static int run_study(lua_State *L) {
                          .max_steps = onset_number_field(L, 1, "max_steps")};
     study.seed = (uint64_t)luaL_checkinteger(L, push_field(L, "seed"));
     study.rule = onset_check_rule(L, push_field(L, "rule"));
-    study.before = read_increments(L, "before");
-    study.after = read_increments(L, "after");
+    const int given = push_field(L, "particles");
+    const onset_particle_rule particles = lua_isnil(L, given) ? (onset_particle_rule){0} : onset_check_particle_rule(L, given);
+    const size_t outputs = particles.after ? particles.after->fit->parameters : 1;
+    study.before = read_increments(L, "before", outputs);
+    study.after = read_increments(L, "after", outputs);
     luaL_argcheck(L, study.before.sampler && thresholds->count > 0, 1, "nothing to simulate");
     const int progress = push_field(L, "progress");
 
     lua_newtable(L);
-    study.tallies = add_result(L, "tallies", ONSET_TALLIES, thresholds->count);
+    study.tallies = add_result(L, "tallies", particles.after ? ONSET_PARTICLE_TALLIES : ONSET_TALLIES, thresholds->count);
     if (onset_flag_field(L, 1, "alarms"))
         study.alarms = add_result(L, "alarms", study.runs, thresholds->count);
     if (onset_flag_field(L, 1, "peaks")) study.peaks = add_result(L, "peaks", study.runs, 0);
@@ -53,7 +58,9 @@ static int run_study(lua_State *L) {
     onset_call call;
     onset_call_begin(&call, L);
     call.progress = lua_isfunction(L, progress) ? progress : 0;
-    return onset_call_finish(L, &call.job, onset_study_run(&study, &call.job), 1);
+    const onset_status status = particles.after ? onset_particle_study_run(&study, &particles, &call.job)
+                                                : onset_study_run(&study, &call.job);
+    return onset_call_finish(L, &call.job, status, 1);
 }
 
 // native.study_takes_ratios(rule, thresholds)

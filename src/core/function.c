@@ -114,14 +114,13 @@ onset_status onset_function_map(const onset_function *function, const double *ro
     return run_sweep(&all, job);
 }
 
-static onset_status draw_columns(const sweep *all, size_t first, size_t count, void *memory,
-                                 onset_job *job) {
-    const onset_function *sampler = all->function;
+static onset_status draw_columns(const onset_function *sampler, onset_address first, size_t count,
+                                 double *out, void *memory, onset_job *job) {
     uint64_t stream[ONSET_COLUMNS], group[ONSET_COLUMNS];
-    onset_draws draws = {all->first.key, (count + ONSET_GROUP - 1) / ONSET_GROUP, stream, group};
+    onset_draws draws = {first.key, (count + ONSET_GROUP - 1) / ONSET_GROUP, stream, group};
     for (size_t column = 0; column < draws.columns; column++) {
-        stream[column] = all->first.stream;
-        group[column] = (all->first.index + first) / ONSET_GROUP + column;
+        stream[column] = first.stream;
+        group[column] = first.index / ONSET_GROUP + column;
     }
     onset_block block = onset_block_at(sampler, memory);
     block.lanes = draws.columns * ONSET_GROUP;
@@ -131,22 +130,29 @@ static onset_status draw_columns(const sweep *all, size_t first, size_t count, v
         job->failure.position = onset_draws_lane(&draws, job->failure.lane).index + 1;
         return status;
     }
-    double *rows = all->out + first * sampler->outputs;
     for (size_t i = 0; i < count; i++) {
         size_t lane = i % ONSET_GROUP * draws.columns + i / ONSET_GROUP;
-        for (size_t j = 0; j < sampler->outputs; j++) *rows++ = block.out[j * ONSET_BLOCK + lane];
+        for (size_t j = 0; j < sampler->outputs; j++) *out++ = block.out[j * ONSET_BLOCK + lane];
     }
     return ONSET_OK;
 }
 
 // A callback gets one column at a time, so that it is called in the order of the draws.
+onset_status onset_function_draw_block(const onset_function *sampler, onset_address first,
+                                       size_t count, double *out, void *memory, onset_job *job) {
+    const size_t most = sampler->serial ? ONSET_GROUP : ONSET_BLOCK;
+    for (size_t done = 0; done < count; done += most, first.index += most)
+        ONSET_TRY(draw_columns(sampler, first, count - done < most ? count - done : most,
+                               out + done * sampler->outputs, memory, job));
+    return ONSET_OK;
+}
+
 static onset_status draw_block(const sweep *all, size_t first, size_t count, void *memory,
                                onset_job *job) {
-    size_t most = all->function->serial ? ONSET_GROUP : ONSET_BLOCK;
-    for (size_t done = 0; done < count; done += most)
-        ONSET_TRY(draw_columns(all, first + done, count - done < most ? count - done : most, memory,
-                               job));
-    return ONSET_OK;
+    onset_address at = all->first;
+    at.index += first;
+    return onset_function_draw_block(all->function, at, count,
+                                     all->out + first * all->function->outputs, memory, job);
 }
 
 onset_status onset_function_draw(const onset_function *sampler, onset_address first, size_t count,

@@ -16,12 +16,14 @@ typedef struct {
     const double *in;
     double *out;
     const onset_draws *draws; // for random functions, whose lanes fill whole columns
+    const double *shared;     // the parameters for this call, or NULL for those that were bound
     void *scratch;
 } onset_block;
 
 typedef struct onset_function onset_function;
 struct onset_function {
     size_t inputs, outputs;
+    size_t parameters;    // values that are the same in every lane
     size_t scratch_bytes; // a multiple of 64
     double cost;          // rough operations for each lane
     bool random;
@@ -60,6 +62,10 @@ onset_status onset_function_map(const onset_function *function, const double *ro
 // Fills `count` rows with a sampler's draws, from an index that is a multiple of ONSET_GROUP.
 onset_status onset_function_draw(const onset_function *sampler, onset_address first, size_t count,
                                  double *out, onset_job *job);
+
+// The same for at most one block, on this thread, in onset_block_bytes of memory.
+onset_status onset_function_draw_block(const onset_function *sampler, onset_address first,
+                                       size_t count, double *out, void *memory, onset_job *job);
 
 // How many blocks of a function make a task that is worth a thread, yet soon over.
 size_t onset_function_blocks_per_task(const onset_function *function);

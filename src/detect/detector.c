@@ -28,7 +28,7 @@ onset_status onset_reject_observation(const onset_function *increment, const dou
                                       int64_t position, onset_job *job) {
     job->failure.position = (uint64_t)position;
     if (onset_presence_of(observation, increment->inputs) == ONSET_INFINITE)
-        return onset_job_refuse(job, "an observation must be finite or missing");
+        return onset_job_refuse(job, ONSET_INFINITE_OBSERVATION);
     return onset_function_blame(increment, observation, 1, job);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     double lower;               // this many observations surely come before the change
     double upper;               // at most this many do
     onset_growth growth;        // of steady odds
-    double log_keep;            // likewise
+    double log_keep, log_hazard; // likewise
     double start;               // of the statistic
     const onset_function *step; // custom: (statistic, z) to statistic
 } onset_rule;

@@ -17,6 +17,8 @@ static inline onset_presence onset_presence_of(const double *observation, size_t
     return presence;
 }
 
+#define ONSET_INFINITE_OBSERVATION "an observation must be finite or missing"
+
 // Records why the observation at `position` could not be scored.
 onset_status onset_reject_observation(const onset_function *increment, const double *observation,
                                       int64_t position, onset_job *job);

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const onset_program *program;
-    const double *inputs;
+    const double *inputs, *shared;
     double *registers;
     const onset_draws *draws;
     size_t lanes, padded;
@@ -34,7 +34,7 @@ static inline operand fetch(strip *self, size_t slot, int position) {
     if (slot >= program->first_register) return (operand){register_at(self, slot), CHUNK};
     if (slot >= program->first_input)
         return (operand){self->inputs + (slot - program->first_input) * ONSET_BLOCK, CHUNK};
-    const double value = program->slots[slot];
+    const double value = self->shared[slot];
     for (int i = 0; i < CHUNK; i++) self->copies[position][i] = value;
     return (operand){self->copies[position], 0};
 }
@@ -97,6 +97,40 @@ static void run_instruction(strip *self, const onset_instruction *instruction, d
         run_lane_by_lane(self, op, out, x, y, z);
 }
 
+#define STEP_ARITHMETIC(name, operands, expression)                                                \
+    case ONSET_OP_##name:                                                                          \
+        *out = expression;                                                                         \
+        break;
+#define STEP_ELEMENTARY(name, function)                                                            \
+    case ONSET_OP_##name: VECTOR.function(out, &slots[code->operand[0]], 1); break;
+
+static void run_lane(const onset_program *program, double *slots, size_t first, size_t end) {
+    for (const onset_instruction *code = program->code + first; first < end; first++, code++) {
+        const double a = slots[code->operand[0]], b = slots[code->operand[1]],
+                     c = slots[code->operand[2]];
+        double *out = &slots[code->target];
+        switch (code->op) {
+            ONSET_ARITHMETIC_OPS(STEP_ARITHMETIC)
+            ONSET_ELEMENTARY_OPS(STEP_ELEMENTARY)
+        case ONSET_OP_POW:
+            VECTOR.pow(out, &slots[code->operand[0]], &slots[code->operand[1]], 1);
+            break;
+        case ONSET_OP_GATHER: *out = onset_gather(program->tables, a, b, c); break;
+        default: *out = onset_op_apply(code->op, a, b, c);
+        }
+    }
+}
+
+static const double *shared_values(const onset_program *program, const onset_block *block) {
+    const size_t parameters = program->function.parameters;
+    if (!block->shared || parameters == 0) return program->slots;
+    double *slots = (double *)block->scratch + program->register_bytes / sizeof *slots;
+    for (size_t i = 0; i < program->first_input; i++)
+        slots[i] = (i < parameters ? block->shared : program->slots)[i];
+    run_lane(program, slots, 0, program->prologue_length);
+    return slots;
+}
+
 static onset_status run_block(const onset_function *function, const onset_block *block,
                               onset_job *job) {
     (void)job;
@@ -109,6 +143,7 @@ static onset_status run_block(const onset_function *function, const onset_block 
     self.program = program;
     self.registers = block->scratch;
     self.draws = block->draws;
+    self.shared = shared_values(program, block);
     for (size_t first = 0; first < block->lanes; first += program->strip) {
         self.inputs = function->inputs ? block->in + first : block->out; // never null, never read
         self.lanes = block->lanes - first < program->strip ? block->lanes - first : program->strip;
@@ -127,43 +162,18 @@ static onset_status run_block(const onset_function *function, const onset_block 
     return ONSET_OK;
 }
 
-#define STEP_ARITHMETIC(name, operands, expression)                                                \
-    case ONSET_OP_##name:                                                                          \
-        *out = expression;                                                                         \
-        break;
-#define STEP_ELEMENTARY(name, function)                                                            \
-    case ONSET_OP_##name: VECTOR.function(out, &slots[code->operand[0]], 1); break;
-
-static void run_lane(const onset_program *program, size_t first, size_t end) {
-    double *slots = program->slots;
-    for (const onset_instruction *code = program->code + first; first < end; first++, code++) {
-        const double a = slots[code->operand[0]], b = slots[code->operand[1]],
-                     c = slots[code->operand[2]];
-        double *out = &slots[code->target];
-        switch (code->op) {
-            ONSET_ARITHMETIC_OPS(STEP_ARITHMETIC)
-            ONSET_ELEMENTARY_OPS(STEP_ELEMENTARY)
-        case ONSET_OP_POW:
-            VECTOR.pow(out, &slots[code->operand[0]], &slots[code->operand[1]], 1);
-            break;
-        case ONSET_OP_GATHER: *out = onset_gather(program->tables, a, b, c); break;
-        default: *out = onset_op_apply(code->op, a, b, c);
-        }
-    }
-}
-
 static onset_status run_one(const onset_function *function, const double *in, double *out,
                             onset_job *job) {
     (void)job;
     const onset_program *program = (const onset_program *)function;
     for (size_t j = 0; j < function->inputs; j++) program->slots[program->first_input + j] = in[j];
-    run_lane(program, program->prologue_length, program->length);
+    run_lane(program, program->slots, program->prologue_length, program->length);
     for (size_t j = 0; j < function->outputs; j++)
         out[j] = program->slots[program->output_slots[j]];
     return ONSET_OK;
 }
 
-static void run_prologue(onset_program *program) { run_lane(program, 0, program->prologue_length); }
+static void run_prologue(onset_program *program) { run_lane(program, program->slots, 0, program->prologue_length); }
 
 const onset_evaluator_kernels ONSET_FOR_THIS_ISA(onset_evaluator) = {
     .block = run_block, .one = run_one, .prologue = run_prologue};

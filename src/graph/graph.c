@@ -3,10 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// What `finite` promises of a leaf. Beyond it a compiled function may give a number where Lua
-// overflows to NaN.
-#define ORDINARY_SIZE 1e30
-
 static uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -69,6 +65,8 @@ onset_node onset_graph_intern(onset_graph *graph, onset_node_data data) {
         graph->nodes[graph->count++] = data;
         *bucket = (onset_node)graph->count;
     }
+    onset_node_data *node = &graph->nodes[*bucket - 1];
+    if (data.bound < node->bound) node->bound = data.bound; // more is known of its operands
     return *bucket - 1;
 }
 
@@ -80,7 +78,7 @@ onset_node onset_graph_constant(onset_graph *graph, double value) {
 
 onset_node onset_graph_leaf(onset_graph *graph, onset_op op, size_t number, bool finite) {
     onset_node_data data = {
-        .op = op, .value = (double)number, .bound = finite ? ORDINARY_SIZE : INFINITY};
+        .op = op, .value = (double)number, .bound = finite ? ONSET_ORDINARY_SIZE : INFINITY};
     return onset_graph_intern(graph, data);
 }
 

@@ -12,6 +12,10 @@
 
 enum { ONSET_MAX_NODES = 4000000 };
 
+// What `finite` promises of a leaf. Beyond it a compiled function may give a number where Lua
+// overflows to NaN.
+#define ONSET_ORDINARY_SIZE 1e30
+
 typedef uint32_t onset_node;
 enum { ONSET_ZERO, ONSET_ONE }; // the first two nodes of every graph
 

@@ -35,7 +35,7 @@ static int fusable_operand(const lowering *self, onset_node node) {
 // Counts uses, finds what can be hoisted or fused, and gives each shared value its slot.
 static void survey(lowering *self, const onset_node *roots) {
     onset_program *program = self->program;
-    self->slot_count = (uint32_t)program->parameters;
+    self->slot_count = (uint32_t)program->function.parameters;
     for (size_t i = 0; i < program->function.outputs; i++) self->places[roots[i]].uses++;
     for (size_t k = 0; k < self->order.count; k++) {
         const onset_node_data *data = &self->graph->nodes[self->order.nodes[k]];
@@ -111,7 +111,7 @@ static void generate(lowering *self, const onset_node *roots) {
         program->output_slots[i] = self->places[roots[i]].slot;
 
     // Inputs are only assumed to be of ordinary size, but variates really are.
-    program->function.never_nan = program->function.inputs + program->parameters == 0;
+    program->function.never_nan = program->function.inputs + program->function.parameters == 0;
     for (size_t i = 0; i < program->function.outputs; i++)
         program->function.never_nan &= onset_graph_is_finite(self->graph, roots[i]);
 
@@ -121,7 +121,9 @@ static void generate(lowering *self, const onset_node *roots) {
     while (!program->function.random && program->strip > NARROWEST_STRIP &&
            registers * program->strip * sizeof(double) > CACHE_BYTES)
         program->strip /= 2;
-    program->function.scratch_bytes = registers * program->strip * sizeof(double);
+    program->register_bytes = registers * program->strip * sizeof(double);
+    const size_t own_values = program->function.parameters ? program->first_input : 0;
+    program->function.scratch_bytes = program->register_bytes + (own_values + 7) / 8 * 64;
 }
 
 onset_status onset_program_lower(onset_program *program, onset_graph *graph, size_t inputs,
@@ -129,11 +131,10 @@ onset_status onset_program_lower(onset_program *program, onset_graph *graph, siz
     onset_node_list order = onset_graph_order(graph, roots, outputs);
     *program = (onset_program){
         .function = {.inputs = inputs,
-                     .outputs = outputs,
+                     .outputs = outputs, .parameters = parameters,
                      .cost = (double)(inputs + outputs),
                      .evaluate = onset_evaluator()->block,
                      .evaluate_one = onset_evaluator()->one},
-        .parameters = parameters,
         .code = onset_allocate(order.count, sizeof *program->code),
         .output_slots = onset_allocate(outputs, sizeof *program->output_slots),
         .slots = onset_allocate(parameters + inputs + order.count, sizeof *program->slots),
@@ -160,7 +161,7 @@ onset_status onset_program_lower(onset_program *program, onset_graph *graph, siz
 }
 
 void onset_program_bind(onset_program *program, const double *parameters) {
-    memcpy(program->slots, parameters, program->parameters * sizeof *parameters);
+    memcpy(program->slots, parameters, program->function.parameters * sizeof *parameters);
     onset_evaluator()->prologue(program);
 }
 

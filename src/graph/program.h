@@ -14,10 +14,11 @@ typedef struct {
 
 typedef struct {
     onset_function function;
-    size_t parameters, first_input, first_register;
+    size_t first_input, first_register;
     size_t strip; // lanes evaluated at once, fewer when many registers must fit the cache
     onset_instruction *code;
     size_t prologue_length, length;
+    size_t register_bytes; // of the scratch, whose rest is for one call's own shared values
     uint32_t *output_slots;
     double *slots; // the shared values, and room for one lane of the rest
     double *tables;

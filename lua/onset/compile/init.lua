@@ -18,9 +18,13 @@ local values = require "onset.compile.values"
 ---@field parameters? integer how many
 ---@field infinite? boolean whether x may be infinite
 ---@field probes? any[] values of x at which to check the program against plain Lua
+---@field example? number[] the parameters for that check; zeros by default
+---@field lenient? boolean a callback's error gives NaN, as a program's does
+---@field staged? boolean x stays the same over many calls, so what depends on it alone is split off
 
 ---@class onset.Kernel
 ---@field native onset.native.Function
+---@field features? onset.native.Function for a staged program, from x to the inputs of `native`
 ---@field compiled boolean
 ---@field reason? string why it is not
 ---@field private plain function
@@ -58,7 +62,18 @@ local function plain_form(f, signature, parameters)
   elseif signature.random then
     return function(_, ...) return f(rng.at(...)) end
   end
-  return signature.parameters and function(x) return f(x, parameters) end or f
+  return signature.parameters and function(x, shared) return f(x, shared or parameters) end or f
+end
+
+---@param plain function
+---@param width integer of its result
+---@return function
+local function leniently(plain, width)
+  local undefined = width == 0 and 0 / 0 or native.filled(width, 0 / 0)
+  return function(...)
+    local ok, result = errors.try(plain, ...)
+    return ok and result or undefined
+  end
 end
 
 ---@param trace onset.compile.Trace
@@ -78,7 +93,7 @@ end
 ---@param f function
 ---@param signature onset.compile.Signature
 ---@param plain function
----@return onset.native.Function
+---@return onset.native.Function, integer[] roots
 local function translate(trace, f, signature, plain)
   local arguments = {}
   if signature.input then
@@ -103,7 +118,19 @@ local function translate(trace, f, signature, plain)
     parameters = signature.parameters or 0,
     random = signature.random,
     plain = plain,
-  })
+  }), roots
+end
+
+--- See src/graph/stage.h.
+---@param trace onset.compile.Trace
+---@param root integer
+---@param signature onset.compile.Signature
+---@return onset.native.Function? rest, onset.native.Function? features
+local function lower_in_stages(trace, root, signature)
+  local features, rest = trace.graph:stage(root)
+  if not features then return nil end
+  return trace.graph:lower({ rest }, { input = #features, output = 0, parameters = signature.parameters }),
+    trace.graph:lower(features, { input = signature.input, output = #features, parameters = 0 })
 end
 
 ---@param compiled any
@@ -129,6 +156,7 @@ end
 ---@param plain function
 ---@return boolean
 local function passes_check(program, signature, plain)
+  if signature.example then program:bind(signature.example) end
   for _, x in ipairs(signature.probes or {}) do
     if not agree(program:at(x), errors.try(plain, x)) then return false end
   end
@@ -148,29 +176,34 @@ end
 local function compile(f, signature, reason)
   local parameters = {}
   for i = 1, signature.parameters or 0 do
-    parameters[i] = 0.0
+    parameters[i] = signature.example and signature.example[i] or 0.0
   end
   local plain = plain_form(f, signature, parameters)
   local trace <close> = Trace.new(call)
-  local program
+  local program, features
   if not reason then
-    local ok, result = errors.try(translate, trace, f, signature, plain)
+    local ok, result, roots = errors.try(translate, trace, f, signature, plain)
     if not ok then
       reason = type(result) == "table" and result.reason
         or "the compiler failed: " .. tostring(result)
-    elseif trace.inexact or passes_check(result, signature, plain) then
-      program = result
-    else
+    elseif not (trace.inexact or passes_check(result, signature, plain)) then
       reason = "its compiled values differ from plain Lua's"
+    elseif signature.staged then
+      program, features = lower_in_stages(trace, roots[1], signature)
+      reason = not program and "is too large to compile" or nil
+    else
+      program = result
     end
   end
   return setmetatable({
     native = program or native.callback {
       input = signature.input,
       output = signature.output or 0,
+      parameters = #parameters,
       random = signature.random,
-      plain = plain,
+      plain = signature.lenient and leniently(plain, signature.output or 0) or plain,
     },
+    features = features,
     compiled = program ~= nil,
     reason = reason,
     plain = plain,

@@ -32,6 +32,18 @@ function intrinsics.constant(original)
   end
 end
 
+--- Has the compiler leave out a function's checks, where its arguments have passed them already.
+---@param original function
+---@param twin function to follow instead
+function intrinsics.trusted(original, twin)
+  intrinsics.handlers[original] = function(trace, ...)
+    local fault = trace.fault
+    local results = trace:call(twin, table.pack(...))
+    trace.fault = fault
+    return table.unpack(results, 1, results.n)
+  end
+end
+
 --- Has the compiler really call an __index function that loads a missing field.
 ---@param load_field fun(subject: table, key: any): any
 function intrinsics.loader(load_field)

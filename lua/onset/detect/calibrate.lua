@@ -12,10 +12,10 @@ local calibrate = {}
 
 local NEVER = native.array { huge }
 local POOL, POOL_OF_CALLBACKS, DEAR = 2 ^ 23, 2 ^ 20, 150
-local GRID = 48
+local GRID, PARTICLE_WORK = 48, 4e10
 
 ---@class onset.Calibration
----@field machinery onset.Machinery
+---@field machinery onset.DetectorInner
 ---@field before onset.Source
 ---@field seed integer
 ---@field budget number of steps
@@ -30,13 +30,15 @@ local GRID = 48
 ---@return number safety
 local function quiet_increments(job, steps, rarity)
   local machinery, from = job.machinery, job.before
+  local function directly(thresholds) return paths.increments(machinery, from, thresholds, steps) end
+  if machinery.particles then return directly, 1 end
   local sampler = native.pipeline(from.sampler, machinery.increment.native)
   local cost, calls_back = sampler:cost()
   local size = math.ceil(
     math.max(math.min(1e4 * rarity, calls_back and POOL_OF_CALLBACKS or POOL), 100 * rarity)
   )
   if from.rows or cost < DEAR or steps < 2 * size or (size > POOL and not calls_back) then
-    return function(thresholds) return paths.increments(machinery, from, thresholds, steps) end, 1
+    return directly, 1
   end
   if size > 2 * POOL then
     errors.raise "onset.detector: false alarms this rare cannot be calibrated by callback; give a threshold"
@@ -55,7 +57,7 @@ local function quiet_peaks(job, increments, changes)
   local given =
     { before = increments(NEVER), changes = changes, thresholds = NEVER, max_steps = huge }
   given.seed, given.peaks = job.seed, true
-  return paths.run(job.machinery.rule, given, function(done) job.bar:show(done) end).peaks:sorted()
+  return paths.run(job.machinery, given, function(done) job.bar:show(done) end).peaks:sorted()
 end
 
 --- A threshold just above peaks[rank] and all that tie with it, to within rounding.
@@ -122,7 +124,7 @@ local function for_arl(job, arl)
       )
     end
     local thresholds = native.array(grid)
-    local tallies = paths.run(job.machinery.rule, {
+    local tallies = paths.run(job.machinery, {
       before = increments(thresholds),
       changes = native.filled(runs, huge),
       thresholds = thresholds,
@@ -140,18 +142,20 @@ local function for_arl(job, arl)
 end
 
 --- A threshold for each value of alpha, or of arl.
----@param machinery onset.Machinery
----@param chosen onset.DetectorOptions
+---@param machinery onset.DetectorInner
 ---@param targets number[]
 ---@return number[]
-function calibrate.thresholds(machinery, chosen, targets)
+function calibrate.thresholds(machinery, targets)
   local bar <close> = Progress.new "calibrating"
-  local step = machinery.rule.kernel
+  local chosen, step, particles = machinery.options, machinery.rule.kernel, machinery.particles
+  local seed = chosen.seed ~ 0x5ca1ab1e << 32 -- so that a study with the same seed is a fair test
+  local budget = step and not step.compiled and 2e7 or 2e8
   local job = {
     machinery = machinery,
-    before = source.for_simulation(chosen.before),
-    seed = chosen.seed ~ 0x5ca1ab1e << 32, -- so that a study with the same seed is a fair test
-    budget = step and not step.compiled and 2e7 or 2e8,
+    before = chosen.before.has_priors and require "onset.model.varied"(chosen.before, "before", 1e5, seed)
+      or source.for_simulation(chosen.before),
+    seed = seed,
+    budget = particles and math.min(budget, PARTICLE_WORK / particles.cost) or budget,
     bar = bar,
   }
   if chosen.change then return for_alphas(job, chosen.change, targets) end

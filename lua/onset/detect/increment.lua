@@ -19,7 +19,7 @@ local function hyvarinen_of(model, is_compiled)
   if is_compiled then
     return function(x) return model:hyvarinen(x) end
   end
-  return function(x) return density.hyvarinen(model, x) end
+  return function(x) return (density.hyvarinen(model, x)) end
 end
 
 --- Refuses an observation so far out that both scores are huge, and their difference is only rounding.
@@ -87,20 +87,25 @@ function increment.hyvarinen(pair, scale)
   return compile(z, { input = pair.before.space.dim or 0 }, pair.reason)
 end
 
+---@param score fun(model: onset.Model, x: onset.Point): number
+---@param model onset.Model
+---@param x onset.Point
+---@return number
+function increment.users_score(score, model, x)
+  local value = score(model, x)
+  if type(value) ~= "number" or value ~= value then
+    errors.blame(score, "the score returned %s, not a number", errors.show(value))
+  end
+  return value
+end
+
 ---@param pair onset.Pair
 ---@param score fun(model: onset.Model, x: onset.Point): number
 ---@return onset.Kernel
 function increment.custom(pair, score)
   local before, after = pair.before, pair.after
-  local function checked(model, x)
-    local value = score(model, x)
-    if type(value) ~= "number" or value ~= value then
-      errors.blame(score, "the score returned %s, not a number", errors.show(value))
-    end
-    return value
-  end
   return compile(function(x)
-    local z = checked(before, x) - checked(after, x)
+    local z = increment.users_score(score, before, x) - increment.users_score(score, after, x)
     if z ~= z then errors.blame(score, "the score is infinite under both models") end
     return z
   end, { input = before.space.dim or 0, probes = before.space:probes() })

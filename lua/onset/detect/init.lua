@@ -1,12 +1,11 @@
--- onset.detector: a stopping rule between two known models.
+-- onset.detector: a stopping rule between two models.
+local Inner = require "onset.detect.inner"
 local array = require "onset.array"
 local errors = require "onset.errors"
 local explain = require "onset.model.explain"
 local format = require "onset.format"
-local increment = require "onset.detect.increment"
 local native = require "onset.native"
 local options = require "onset.options"
-local rules = require "onset.detect.rules"
 local settings = require "onset.detect.settings"
 
 --- The fields are for reading only.
@@ -18,27 +17,27 @@ local settings = require "onset.detect.settings"
 ---@field threshold number
 ---@field scale? number|{ before: number, after: number }
 ---@field seed integer
+---@field posterior? onset.ChangePosterior for unknown parameters; worked out at each reading
+---@field low_ess_rate number the share of steps at which a low ESS brought a move
+---@field acceptance_rate number of the moves' proposals, or NaN if there have been none
 ---@field inner onset.DetectorInner
 local Detector = {}
-
----@class onset.DetectorInner: onset.Machinery
----@field options onset.DetectorOptions
----@field core onset.native.Detector
----@field width integer of an observation, or 0 for a number
----@field threshold number
----@field scale? number|{ before: number, after: number }
 
 ---@type table<string, fun(inner: onset.DetectorInner): any>
 local FIELDS = {
   time = function(inner) return (inner.core:state()) end,
   statistic = function(inner) return inner.core:statistic() end,
   change = function(inner)
+    if inner.particles then return (inner:posterior() or {}).change end
     local _, change = inner.core:state()
     return change > 0 and change or nil
   end,
   threshold = function(inner) return inner.threshold end,
   scale = function(inner) return inner.scale end,
   seed = function(inner) return inner.options.seed end,
+  posterior = function(inner) return inner:posterior() end,
+  low_ess_rate = function(inner) return (inner.core:rates()) end,
+  acceptance_rate = function(inner) return (select(2, inner.core:rates())) end,
 }
 
 ---@param key any
@@ -121,7 +120,7 @@ end
 ---@return onset.Explanation
 function Detector:explain()
   local inner = inner_of(self)
-  return explain.kernels { inner.increment, inner.rule.kernel }
+  return explain.kernels(inner:kernels())
 end
 
 ---@param chosen onset.DetectorOptions
@@ -131,6 +130,7 @@ local function promise_of(chosen)
   local promise = chosen.change
       and ("the probability of a false alarm is at most %g"):format(chosen.alpha)
     or ("the mean time to a false alarm is at least %s"):format(format.value(chosen.arl))
+  if chosen.before.has_priors then promise = promise .. ", on average over the prior of 'before'" end
   if chosen.calibrate then return promise .. ", by simulation" end
   return chosen.scale
       and "none: the scale was set by hand, so the false-alarm bound no longer holds"
@@ -142,6 +142,10 @@ function Detector:__tostring()
   local chosen, scale, explanation = self.inner.options, self.scale, self:explain()
   local scales = type(scale) == "table"
     and ("%g before, %g after"):format(scale.before, scale.after)
+  local particles = self.inner.particles
+  if particles and particles.has_own_scales then
+    scales = ("each particle's own, with a median of %s"):format(format.value(scale))
+  end
   local is_alarmed = select(3, self.inner.core:state())
   return format.record("detector", {
     { "before", tostring(chosen.before) },
@@ -149,6 +153,7 @@ function Detector:__tostring()
     { "score", type(chosen.score) == "string" and chosen.score or "the user's own" },
     { "scale", scales or scale },
     { "rule", type(chosen.rule) == "string" and chosen.rule or "the user's own" },
+    { "particles", particles and ("%d, moved below an ESS of %g"):format(chosen.particles, chosen.ess) },
     { "change", chosen.change },
     { "threshold", self.threshold },
     { "promise", promise_of(chosen) },
@@ -163,52 +168,11 @@ end
 
 local detect = {}
 
---- The thresholds that a detector with these options would have, for each value of alpha or arl.
----@param inner onset.DetectorInner
----@param targets number[]
----@return number[]
-function detect.thresholds(inner, targets)
-  local chosen = inner.options
-  if chosen.calibrate or not settings.has_bound(chosen) then
-    return require("onset.detect.calibrate").thresholds(inner, chosen, targets)
-  end
-  local thresholds = {}
-  for i, target in ipairs(targets) do
-    thresholds[i] = settings.nominal_threshold(chosen, target)
-  end
-  return thresholds
-end
-
----@param chosen onset.DetectorOptions
----@param rule onset.Rule
----@return onset.Kernel, (number|table)? scale
-local function make_increment(chosen, rule)
-  local pair, score = increment.pair(chosen.before, chosen.after), chosen.score
-  if type(score) == "function" then return increment.custom(pair, score) end
-  if score == "log" then return increment.log(pair) end
-  local scale = chosen.scale
-  if not scale then
-    local threshold = chosen.threshold
-      or settings.nominal_threshold(chosen, settings.target(chosen))
-    scale =
-      require "onset.detect.scale"(pair, rules.decisive_increment(rule, threshold), chosen.seed)
-  end
-  return increment.hyvarinen(pair, scale), scale
-end
-
 --- A detector of a change from one model to another.
 ---@param given onset.DetectorOptions
 ---@return onset.Detector
 function detect.new(given)
-  local chosen = settings.read(given)
-  local inner =
-    { options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 }
-  inner.increment, inner.scale = make_increment(chosen, inner.rule)
-  if chosen.before.space:equals(chosen.after.space) and type(chosen.score) == "string" then
-    inner.increment = increment.tabulated(inner.increment, chosen.before.space)
-  end
-  inner.threshold = chosen.threshold or detect.thresholds(inner, { settings.target(chosen) })[1]
-  inner.core = native.detector(inner.rule, inner.increment.native, inner.threshold)
+  local inner = Inner.new(settings.read(given))
   return setmetatable({ inner = inner, update = inner.core:updater(errors.fail) }, Detector)
 end
 

@@ -7,23 +7,19 @@ local source = require "onset.model.source"
 
 local paths = {}
 
---- What a detector computes with.
----@class onset.Machinery
----@field increment onset.Kernel
----@field rule onset.Rule
-
 --- Increments for a study. Those of a table of observations are worked out once for each row, when
---- that is less work than once for each step.
+--- that is less work than once for each step. A particle rule takes the observations themselves.
 ---@class onset.Increments
 ---@field sampler onset.native.Function
 ---@field exponentiated boolean
 
----@param machinery onset.Machinery
+---@param machinery onset.DetectorInner
 ---@param from onset.Source
 ---@param thresholds onset.Array
 ---@param expected_steps number
 ---@return onset.Increments
 function paths.increments(machinery, from, thresholds, expected_steps)
+  if machinery.particles then return { sampler = from.sampler, exponentiated = false } end
   local z = machinery.increment.native
   -- A row that fails is left for the run that draws it, if any does.
   local scores = from.rows and #from.rows <= expected_steps and z:map(from.rows, true)
@@ -70,28 +66,35 @@ end
 ---@field time_squared number
 ---@field delay number
 ---@field delay_squared number
+---@field seconds? number this and the rest are for a particle rule
+---@field low_ess? number
+---@field low_ess_squared? number
+---@field moved_runs? number
+---@field acceptance? number among those
+---@field acceptance_squared? number
 
-local TALLIES = { "false_alarms", "censored", "time", "time_squared", "delay", "delay_squared" }
+local TALLIES = { "false_alarms", "censored", "time", "time_squared", "delay", "delay_squared",
+"seconds", "low_ess", "low_ess_squared", "moved_runs", "acceptance", "acceptance_squared" }
 
 ---@class onset.Paths
 ---@field tallies onset.Tally[]
 ---@field alarms? onset.Array
 ---@field peaks? onset.Array
 
----@param rule onset.Rule
+---@param machinery onset.DetectorInner
 ---@param given onset.PathOptions
 ---@param show? fun(done: number) to report progress to
 ---@return onset.Paths
-function paths.run(rule, given, show)
+function paths.run(machinery, given, show)
   local found = errors.check(
     nil,
-    native.study(setmetatable({ rule = rule, progress = show }, { __index = given }))
+    native.study(setmetatable({ rule = machinery.rule, particles = machinery.particles, progress = show }, { __index = given }))
   )
   local tallies = {}
   for k = 1, #given.thresholds do
     tallies[k] = {}
-    for row, name in ipairs(TALLIES) do
-      tallies[k][name] = found.tallies[row][k]
+    for row, sums in ipairs(found.tallies) do
+      tallies[k][TALLIES[row]] = sums[k]
     end
   end
   return { tallies = tallies, alarms = found.alarms, peaks = found.peaks }

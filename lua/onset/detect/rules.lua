@@ -29,7 +29,7 @@ local function custom(rule)
   return { kind = "custom", start = rule.start, step = kernel.native, kernel = kernel }
 end
 
----@param chosen onset.DetectorOptions
+---@param chosen { rule?: string|onset.UserRule, change?: onset.ChangePrior }
 ---@return onset.Rule
 function rules.make(chosen)
   local rule, prior = chosen.rule, chosen.change

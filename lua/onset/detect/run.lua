@@ -14,8 +14,9 @@ local format = require "onset.format"
 ---@field change? integer the likeliest first observation of the new regime, at the alarm
 ---@field time integer observations taken
 ---@field statistic number after the last of them
----@field low_ess_rate number 0, since known models need no particles
----@field acceptance_rate number NaN, likewise
+---@field low_ess_rate number the share of steps at which a low ESS brought a move
+---@field acceptance_rate number of the moves' proposals, or NaN if there were none
+---@field posterior? onset.ChangePosterior at the alarm, for unknown parameters
 ---@field private inner onset.DetectorInner
 ---@field private history onset.History
 local Run = {}
@@ -23,7 +24,7 @@ Run.__index = Run
 
 local KEPT = 10000
 
---- Draws the data with the statistic under them.
+--- Draws the data with the statistic under them, or the posterior.
 ---@param path? string
 ---@param given? onset.RunPlotOptions
 function Run:plot(path, given)
@@ -32,13 +33,16 @@ end
 
 ---@return string
 function Run:__tostring()
+  local has_particles = self.inner.particles
   return format.record(self.alarm and "alarm" or "no alarm", {
     { "alarm", self.alarm },
     { "change", self.change },
     { "time", not self.alarm and self.time },
     { "statistic", self.statistic },
     { "threshold", self.inner.threshold },
-  })
+    { "low ESS", has_particles and self.low_ess_rate },
+    { "acceptance", has_particles and self.acceptance_rate },
+  }) .. (self.posterior and "\n" .. tostring(self.posterior) or "")
 end
 
 ---@param detector onset.Detector
@@ -47,10 +51,12 @@ end
 ---@return onset.History
 local function follow(detector, source, max_steps)
   local core, update, width = detector.inner.core, detector.update, detector.inner.width
-  local earlier = table.pack(core:state())
+  local earlier, particles = table.pack(core:state()), detector.inner.particles and core:export()
   local _ <close> = setmetatable({}, {
     __close = function(_, problem)
-      if problem ~= nil then core:set_state(table.unpack(earlier)) end
+      if problem == nil then return end
+      if particles then core:import(particles) end
+      core:set_state(table.unpack(earlier))
     end,
   })
   core:reset()
@@ -87,13 +93,16 @@ return function(detector, source, max_steps)
     errors.check(nil, inner.core:scan(history.rows, true))
   end
   local time, change, is_alarmed = inner.core:state()
+  local posterior = is_alarmed and inner:posterior() or nil
+  local low_ess_rate, acceptance_rate = inner.core:rates()
   return setmetatable({
     alarm = is_alarmed and time or nil,
-    change = is_alarmed and math.max(change, 1) or nil,
+    change = posterior and posterior.change or is_alarmed and math.max(change, 1) or nil,
     time = time,
     statistic = detector.statistic,
-    low_ess_rate = 0,
-    acceptance_rate = 0 / 0,
+    low_ess_rate = low_ess_rate,
+    acceptance_rate = acceptance_rate,
+    posterior = posterior,
     inner = inner,
     history = history,
   }, Run)

@@ -1,12 +1,15 @@
 -- A detector's state in a file. docs/detection.md describes the format.
 local errors = require "onset.errors"
+local explain = require "onset.model.explain"
 local files = require "onset.files"
+local native = require "onset.native"
 local options = require "onset.options"
 local rules = require "onset.detect.rules"
 
 local saved = {}
 
-local TITLE, VERSION, NO_SUCH_FILE = "onset detector", 1, 2
+local TITLE, NO_SUCH_FILE = "onset detector", 2
+local KNOWN_MODELS, PARTICLES = 1, 2 -- the formats
 
 ---@param text string
 ---@return string # its 64-bit FNV-1a hash
@@ -20,7 +23,7 @@ end
 
 -- Numbers are stored as their bits, which neither rounding nor the locale can touch.
 
----@param numbers number[]
+---@param numbers number[]|onset.Array
 ---@return string
 local function encode(numbers)
   local words = {}
@@ -52,13 +55,35 @@ local function values_at(kernel, points)
   return found
 end
 
+--- Each side's prior and fit, at points that are made from the observations and so belong to no cloud.
+---@param rule onset.ParticleRule
+---@param observations onset.Point[]
+---@return number[]
+local function fingerprint(rule, observations)
+  local found = {}
+  for _, name in ipairs { "before", "after" } do
+    local family = rule.families[name]
+    for k, x in ipairs(observations) do
+      local point = {}
+      for j, is_whole in ipairs(family.parts.is_whole) do
+        local turn = (k + j) % 5
+        point[j] = is_whole == 1 and turn or 0.7 * turn - 1.3
+      end
+      local values = family:fingerprint(point, type(x) == "number" and { x } or x --[[@as number[] ]])
+      table.move(values, 1, #values, #found + 1, found)
+    end
+  end
+  return found
+end
+
 --- What makes two detectors the same. Functions are compared by their values at given points.
 ---@param inner onset.DetectorInner
 ---@param points number[] observations, end to end
 ---@return table<string, number[]>
 local function identity(inner, points)
   local rule, scale, observations = inner.rule, inner.scale, {}
-  local size = math.max(inner.width, 1)
+  local size, chosen, particles = math.max(inner.width, 1), inner.options, inner.particles
+  if particles then scale = chosen.scale end
   for first = 1, #points - size + 1, size do
     table.insert(
       observations,
@@ -71,11 +96,12 @@ local function identity(inner, points)
     step = { rule.start or 0, table.unpack(values_at(rule.kernel, rules.PROBES)) },
     scale = type(scale) == "table" and { scale.before, scale.after } or { scale or 0, scale or 0 },
     threshold = { inner.threshold },
-    models = values_at(inner.increment, observations),
+    models = particles and fingerprint(particles, observations) or values_at(inner.increment, observations),
+    particles = particles and { chosen.particles, chosen.ess, chosen.seed >> 48, chosen.seed >> 32 & 0xffff, chosen.seed >> 16 & 0xffff, chosen.seed & 0xffff } or {},
   }
 end
 
-local COMPARED = { "dim", "change", "step", "scale", "models", "threshold" }
+local COMPARED = { "dim", "change", "step", "scale", "particles", "models", "threshold" }
 
 ---@param inner onset.DetectorInner
 ---@return string
@@ -87,22 +113,24 @@ end
 ---@param inner onset.DetectorInner
 ---@param path string
 function saved.write(inner, path)
-  local space, points = inner.options.before.space, {}
+  local particles, points = inner.particles, {}
+  local space = (particles and particles.families.before.side.model or inner.options.before).space
   for _, probe in ipairs(space:probes()) do
     table.move(space:to_list(probe), 1, space.size, #points + 1, points)
   end
   -- Models in other units may differ only further out or further in. A callback may loop up to x.
-  for _, factor in ipairs(inner.increment.compiled and { 1e-9, 1e3, 1e6, 1e12 } or { 1e-9, 1e3 }) do
+  for _, factor in ipairs(explain.kernels(inner:kernels()).compiled and { 1e-9, 1e3, 1e6, 1e12 } or { 1e-9, 1e3 }) do
     for i = 1, space.kind == "real" and space.size or 0 do
       points[#points + 1] = points[i] * factor
     end
   end
   local lines =
-    { ("%s %d"):format(TITLE, VERSION), "rule " .. rule_name(inner), "points " .. encode(points) }
+    { ("%s %d"):format(TITLE, particles and PARTICLES or KNOWN_MODELS), "rule " .. rule_name(inner), "points " .. encode(points) }
   local facts = identity(inner, points)
   for _, name in ipairs(COMPARED) do
-    lines[#lines + 1] = name .. " " .. encode(facts[name])
+    if #facts[name] > 0 then lines[#lines + 1] = name .. " " .. encode(facts[name]) end
   end
+  if particles then lines[#lines + 1] = "filter " .. encode(inner.core:export()) end
   local time, change, alarm, linear, value, evidence = inner.core:state()
   lines[#lines + 1] = ("state %d %d %d %d %s\n"):format(
     time,
@@ -139,12 +167,11 @@ end
 local function parse(text, path)
   local version = text:match("^" .. TITLE .. " (%d+)\n")
   if not version then errors.raise("restore: %s is not a saved detector", path) end
-  if tonumber(version) ~= VERSION then
+  if tonumber(version) ~= KNOWN_MODELS and tonumber(version) ~= PARTICLES then
     errors.raise(
-      "restore: %s is in format %s, and this version of onset reads format %d",
+      "restore: %s is in format %s, and this version of onset reads formats 1 and 2",
       path,
-      version,
-      VERSION
+      version
     )
   end
   local body, stated = text:match "^(.*\n)checksum (%x+)\n$"
@@ -183,6 +210,9 @@ function saved.read(inner, path)
   local count = options.integer(0, 2 ^ 62)
   time, change = count(tonumber(time or "")), count(tonumber(change or ""))
   if not (time and change) then errors.raise("restore: %s is damaged or incomplete", path) end
+  if inner.particles and not inner.core:import((native.array(decode(fields.filter)))) then
+    errors.raise("restore: %s is damaged or incomplete", path)
+  end
   inner.core:set_state(time, change, alarm == "1", linear == "1", table.unpack(decode(rest)))
   return true
 end

@@ -21,9 +21,9 @@ local settings = {}
 ---@field scale? number|{ before: number, after: number } of the Hyvärinen score; found if left out
 ---@field threshold? number
 ---@field calibrate? boolean find the threshold by simulation
----@field seed? integer for the scale and for calibration; 1 by default
----@field particles? integer
----@field ess? number
+---@field seed? integer for the particles, the scale and calibration; 1 by default
+---@field particles? integer for each side that has unknowns; 1000 by default
+---@field ess? number the share of them below which the effective sample size brings a move; 0.5 by default
 
 settings.check_arl = options.number_that(
   "a finite number from 1 up",
@@ -62,33 +62,40 @@ local CHECKS = {
 local function refuse(message, ...) errors.raise("onset.detector: " .. message, ...) end
 
 ---@param chosen onset.DetectorOptions
-local function settle_models(chosen)
-  for _, side in ipairs { "before", "after" } do
-    if chosen[side].has_priors then
-      refuse(
-        "'%s' has unknown parameters, and this version detects only between known models",
-        side
-      )
-    end
-    chosen[side] = chosen[side]:known "onset.detector"
-  end
-  local before, after = chosen.before.space, chosen.after.space
+---@return boolean
+function settings.has_unknowns(chosen) return chosen.before.has_priors or chosen.after.has_priors or false end
+
+---@param before onset.Space
+---@param after onset.Space
+---@param score any
+local function check_spaces(before, after, score)
   if before.dim ~= after.dim then
     refuse("'before' (%s) and 'after' (%s) differ in dim", before, after)
   end
-  if (before.kind == "real") ~= (after.kind == "real") and type(chosen.score) ~= "function" then
+  if (before.kind == "real") ~= (after.kind == "real") and type(score) ~= "function" then
     refuse("'before' is %s and 'after' is %s, so their densities cannot be compared", before, after)
   end
 end
 
+--- Whether a normaliser is given, or is quick to find for each particle.
+---@param side onset.Model
+---@param may_integrate boolean
+---@return boolean
+local function is_normalised(side, may_integrate)
+  local is_small = side.space.size <= (side.space.two_valued and 12 or 2)
+  return side.definition.log_density ~= nil and (side.definition.log_normalizer ~= nil or (may_integrate and is_small))
+end
+
+--- Chooses the score, and checks it against the models.
 ---@param chosen onset.DetectorOptions
-local function settle_score(chosen)
-  local before, after = chosen.before, chosen.after
-  local function is_normalised(side)
-    return side.definition.log_normalizer and side.definition.log_density
-  end
+---@param before onset.Model with any unknowns bound to values
+---@param after onset.Model likewise
+function settings.settle_score(chosen, before, after)
+  check_spaces(before.space, after.space, chosen.score)
+  -- Only the log score can learn `before` at full speed and with a proven promise.
+  local learns = chosen.before.has_priors or false
   local has_counts = before.space.kind == "count" or after.space.kind == "count"
-  local suits_log = has_counts or (is_normalised(before) and is_normalised(after))
+  local suits_log = has_counts or (is_normalised(before, learns) and is_normalised(after, learns))
   chosen.score = chosen.score or (suits_log and not chosen.scale and "log" or "hyvarinen")
   if chosen.scale and chosen.score ~= "hyvarinen" then
     refuse "'scale' belongs to the Hyvärinen score"
@@ -119,7 +126,7 @@ local function settle_rule(chosen)
   if chosen.threshold and chosen.calibrate then
     refuse "give 'threshold' or 'calibrate', not both"
   end
-  chosen.rule = chosen.rule or (chosen.change and "shiryaev" or "cusum")
+  chosen.rule = chosen.rule or (chosen.change and "shiryaev" or settings.has_unknowns(chosen) and "shiryaev-roberts" or "cusum")
   if chosen.change then
     chosen.alpha = chosen.alpha or 0.05
   else
@@ -141,7 +148,7 @@ function settings.target(chosen) return (assert(chosen.alpha or chosen.arl)) end
 ---@param chosen onset.DetectorOptions
 ---@return boolean
 function settings.has_bound(chosen)
-  local is_built_in = type(chosen.score) == "string" and type(chosen.rule) == "string"
+  local is_built_in = type(chosen.score) ~= "function" and type(chosen.rule) == "string"
   return is_built_in and (chosen.rule == "shiryaev") == (chosen.change ~= nil)
 end
 
@@ -153,13 +160,22 @@ function settings.nominal_threshold(chosen, target)
   return math.log(chosen.change and (1 - target) / target or target)
 end
 
+--- The threshold, or one near it if that is yet to be calibrated.
+---@param chosen onset.DetectorOptions
+---@return number
+function settings.working_threshold(chosen)
+  return chosen.threshold or settings.nominal_threshold(chosen, settings.target(chosen))
+end
+
+--- The score is settled separately, since that needs values for any unknowns.
 ---@param given onset.DetectorOptions
 ---@return onset.DetectorOptions
 function settings.read(given)
   local chosen = options.read("onset.detector", given, CHECKS, { "before", "after" })
-  chosen.seed = chosen.seed or 1
-  settle_models(chosen)
-  settle_score(chosen)
+  chosen.seed, chosen.particles, chosen.ess = chosen.seed or 1, chosen.particles or 1000, chosen.ess or 0.5
+  for _, side in ipairs { "before", "after" } do
+    if not chosen[side].has_priors then chosen[side] = chosen[side]:known "onset.detector" end
+  end
   settle_rule(chosen)
   return chosen
 end

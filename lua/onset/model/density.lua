@@ -172,21 +172,23 @@ end
 
 ---@param model onset.Model
 ---@param x onset.Point
----@return number
+---@return number, number[]
 local function two_valued_hyvarinen(model, x)
   require_inside(model, x)
   require_positive(model, density.raw(model, x))
-  local gain, list, score = density.flip_gain(model), model.space:to_list(x), 0
+  local gain, list, score, flips = density.flip_gain(model), model.space:to_list(x), 0, {}
   for i = 1, #list do
-    score = score + (1 + math.exp(-gain(list, i))) ^ -2
+    flips[i] = 1 / (1 + math.exp(-gain(list, i)))
+    score = score + flips[i] * flips[i]
   end
-  return score
+  return score, flips
 end
 
 --- At scale 1. A bounded model is scored on the unconstrained scale.
 ---@param model onset.Model
 ---@param x onset.Point
----@return number
+---@return number score
+---@return number[] parts the gradient, or each flip's probability, whose squares it sums
 function density.hyvarinen(model, x)
   if model.space.two_valued then return two_valued_hyvarinen(model, x) end
   local gradient, laplacian = (model.space.bounded and free_derivatives or density.derivatives)(
@@ -197,7 +199,7 @@ function density.hyvarinen(model, x)
   for i = 1, #gradient do
     squares = squares + gradient[i] ^ 2
   end
-  return squares / 2 + laplacian
+  return squares / 2 + laplacian, gradient
 end
 
 return density

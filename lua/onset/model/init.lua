@@ -18,6 +18,7 @@ local model = {}
 ---@field support? string|table|fun(p: table): string|table
 ---@field name? string for messages and plots
 ---@field parameters? fun(given: table): table checks what is bound, and fills in defaults
+---@field sums_to_one? boolean x is a list of shares, so as a prior it is moved within the simplex
 ---@field tabulate? boolean a table of the density may stand in for `sample`
 
 local DEFINITION = {
@@ -30,6 +31,7 @@ local DEFINITION = {
   support = options.either(Space.check_support, options.func),
   name = options.string,
   parameters = options.func,
+  sums_to_one = options.boolean,
   tabulate = options.boolean,
 }
 

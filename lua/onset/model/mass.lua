@@ -10,13 +10,20 @@ local mass = {}
 
 --- The density as kernels want it: a real space is replaced by its unconstrained one.
 ---@param space onset.Space
+---@param u onset.Point
+---@param log_density fun(x: onset.Point): number
+---@return number
+function mass.height(space, u, log_density)
+  if not space.bounded then return log_density(u) end
+  local x, log_jacobian, inside = space:constrain(space:to_list(u))
+  return inside and log_density(x) + log_jacobian or -huge
+end
+
+---@param space onset.Space
 ---@param log_density fun(x: onset.Point): number
 ---@return onset.Kernel
 function mass.kernel(space, log_density)
-  local function unconstrained(u)
-    local x, log_jacobian, inside = space:constrain(space:to_list(u))
-    return inside and log_density(x) + log_jacobian or -huge
-  end
+  local function unconstrained(u) return mass.height(space, u, log_density) end
   return compile(space.bounded and unconstrained or log_density, {
     input = space.dim or 0,
     probes = (space.bounded and Space.new(space.dim) or space):probes(),

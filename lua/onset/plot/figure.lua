@@ -1,7 +1,6 @@
 -- A figure as data: panels of layers, in one style. Every plot goes through here.
 local errors = require "onset.errors"
 local gnuplot = require "onset.plot.gnuplot"
-local native = require "onset.native"
 
 local figure = {}
 
@@ -28,6 +27,7 @@ local figure = {}
 ---@field title? string
 ---@field xlabel? string
 ---@field ylabel? string
+---@field x_names? string[] for x = 1, 2, ...
 ---@field log_x? boolean
 ---@field log_y? boolean
 ---@field x_range? number[]
@@ -35,7 +35,7 @@ local figure = {}
 
 -- Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 local PALETTE = { "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000" }
-local MOST_POINTS = 4000
+local MOST_POINTS, MOST_NAMES = 4000, 30
 
 local STYLES = {
   line = "using 1:2 with lines linewidth 1.6",
@@ -175,6 +175,17 @@ local function mark_commands(mark, is_terminal)
     )
 end
 
+---@param names string[]
+---@return string
+local function named_tics(names)
+  local tics = {}
+  for i = 1, #names, #names // MOST_NAMES + 1 do
+    -- A label is also a format.
+    tics[#tics + 1] = ("%s %d"):format(gnuplot.quote((names[i]:gsub("%%", "%%%%"))), i)
+  end
+  return "(" .. table.concat(tics, ", ") .. ")"
+end
+
 ---@param panel onset.plot.Panel
 ---@param place integer
 ---@param blocks string[] gains the panel's data
@@ -192,7 +203,8 @@ local function panel_commands(panel, place, blocks, is_terminal)
       quote(panel.ylabel or "")
     ),
     ("set xrange %s; set yrange %s"):format(range_of(panel.x_range), range_of(panel.y_range)),
-    is_far and "set xtics rotate by 30 right" or "", -- long numbers would overlap
+    "set xtics " .. (panel.x_names and named_tics(panel.x_names) or "autofreq"),
+    (is_far or panel.x_names) and "set xtics rotate by 30 right" or "set xtics norotate center", -- long labels would overlap
     panel.log_x and "set logscale x" or "",
     panel.log_y and "set logscale y" or "",
   }
@@ -227,18 +239,19 @@ local function panel_commands(panel, place, blocks, is_terminal)
   return table.concat(commands, "\n") .. "\nplot " .. table.concat(plots, ", ")
 end
 
---- Draws panels one above another.
+--- Draws panels in rows.
 ---@param panels onset.plot.Panel[]
 ---@param path? string
-function figure.draw(panels, path)
+---@param columns? integer 1 by default
+function figure.draw(panels, path, columns)
+  columns = path and columns or 1
+  local rows = (#panels + columns - 1) // columns
   local blocks, commands =
     {},
     { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1 height 1" }
   if path then commands[#commands + 1] = 'set grid linetype 1 linecolor rgb "#e6e6e6" back' end
   if #panels > 1 then
-    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,1"):format(
-      #panels
-    )
+    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,%d"):format(rows, columns)
   end
   for place, panel in ipairs(panels) do
     commands[#commands + 1] = panel_commands(panel, place, blocks, not path)
@@ -247,18 +260,9 @@ function figure.draw(panels, path)
   gnuplot.draw(
     table.concat(blocks, "\n") .. "\n" .. table.concat(commands, "\n"),
     path,
-    800,
-    360 + 160 * #panels
+    600 + 200 * columns,
+    math.max(360 + 160 * rows, 240 * rows)
   )
-end
-
---- The numbers from `first`, `step` apart.
----@param count integer
----@param first? number 1 by default
----@param step? number 1 by default
----@return onset.Array
-function figure.sequence(count, first, step)
-  return native.grid_states(native.array { first or 1 }, native.array { count }, step or 1, 0)
 end
 
 return figure

@@ -43,10 +43,10 @@ local function axis(space, draws, i, range, count)
     errors.raise "plot: a range must run from low to high, and be finite"
   end
   if space.kind == "real" then
-    return figure.sequence(count, from + (to - from) / count / 2, (to - from) / count)
+    return array.sequence(count, from + (to - from) / count / 2, (to - from) / count)
   end
   local step = space.kind == "spin" and 2 or (to - from) // count + 1
-  return figure.sequence(math.floor((to // 1 - math.ceil(from)) // step + 1), math.ceil(from), step)
+  return array.sequence(math.floor((to // 1 - math.ceil(from)) // step + 1), math.ceil(from), step)
 end
 
 ---@param model onset.Model
@@ -131,7 +131,7 @@ local function summary(space, draws)
   for i = 1, space.size do
     means[i] = draws:column(i):mean()
   end
-  local layer = { kind = "bars", x = figure.sequence(space.size), y = means }
+  local layer = { kind = "bars", x = array.sequence(space.size), y = means }
   return {
     layers = { layer },
     xlabel = "i",

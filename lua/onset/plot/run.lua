@@ -2,18 +2,19 @@
 local array = require "onset.array"
 local errors = require "onset.errors"
 local figure = require "onset.plot.figure"
-local native = require "onset.native"
 local options = require "onset.options"
 
 local plot = {}
 
 ---@class onset.RunPlotOptions
+---@field kind? "data"|"posterior" the second is for an alarm with unknown parameters
 ---@field time? onset.Series a number for each observation, such as its year
 ---@field title? string
 ---@field xlabel? string
 ---@field ylabel? string of the data
 
 local CHECKS = {
+  kind = options.choice("data", "posterior"),
   time = options.series,
   title = options.string,
   xlabel = options.string,
@@ -27,30 +28,27 @@ local NAMES = {
   ["shiryaev-roberts"] = "log Shiryaev-Roberts",
 }
 
---- A detector like the user's, whose state may be disturbed.
----@param inner onset.DetectorInner
----@return onset.native.Detector
-local function spare_core(inner)
-  return native.detector(inner.rule, inner.increment.native, inner.threshold)
-end
-
 ---@param inner onset.DetectorInner
 ---@param history onset.History
----@param found { alarm?: integer, change?: integer, time: integer }
+---@param found { alarm?: integer, change?: integer, time: integer, posterior?: onset.ChangePosterior }
 ---@param path? string
 ---@param given? onset.RunPlotOptions
 function plot.history(inner, history, found, path, given)
   local chosen = options.read("plot", given, CHECKS)
+  if chosen.kind == "posterior" then
+    local posterior = found.posterior or errors.raise "plot: there is a posterior only at an alarm with unknown parameters"
+    return posterior:plot(path, { title = chosen.title, time = chosen.time })
+  end
   local rows, first = array.from(history.rows, inner.width), history.first
   if #rows == 0 then errors.raise "plot: there are no observations to draw" end
   local statistics = history.statistics and array.from(history.statistics)
-    or errors.check(nil, spare_core(inner):scan(rows:slice(1, found.time), false))
+    or errors.check(nil, inner:new_core():scan(rows:slice(1, found.time), false))
   local last = first + #rows - 1
   local time = chosen.time and array.from(chosen.time, 0, "plot: 'time'")
   if time and #time < last then
     errors.raise("plot: 'time' has %d values, for %d observations", #time, last)
   end
-  local x = time and time:slice(first, last) or figure.sequence(#rows, first)
+  local x = time and time:slice(first, last) or array.sequence(#rows, first)
 
   local data = {}
   for j = 1, math.min(math.max(inner.width, 1), MOST_COORDINATES) do
@@ -94,11 +92,14 @@ end
 ---@param path? string
 ---@param given? onset.RunPlotOptions
 function plot.series(inner, rows, path, given)
-  local core = spare_core(inner)
+  local core = inner:new_core()
   errors.check(nil, core:scan(rows, true))
   local time, change, is_alarmed = core:state()
-  local found =
-    { time = #rows, alarm = is_alarmed and time or nil, change = is_alarmed and change or nil }
+  local found = { time = #rows }
+  if is_alarmed then
+    found.alarm, found.posterior = time, inner:posterior(core)
+    found.change = found.posterior and found.posterior.change or change
+  end
   plot.history(inner, { rows = rows, first = 1 }, found, path, given)
 end
 

@@ -1,20 +1,26 @@
--- Delay, or time, against false alarms, for one study or several.
+-- Delay, time, or a particle rule's rates against false alarms, for one study or several.
 local errors = require "onset.errors"
 local figure = require "onset.plot.figure"
 local options = require "onset.options"
 
 ---@class onset.StudyPlotOptions
----@field kind? "delay"|"time" "delay" by default
+---@field kind? "delay"|"time"|"low_ess"|"acceptance" "delay" by default
 ---@field title? string
 
-local CHECKS = { kind = options.choice("delay", "time"), title = options.string }
+local CHECKS = { kind = options.choice("delay", "time", "low_ess", "acceptance"), title = options.string }
 local NORMAL_97_5 = 1.959964
+local KINDS = {
+  delay = { field = "add", label = "average delay" },
+  time = { field = "seconds", unit = 1e-6, label = "time for one run (microseconds)" },
+  low_ess = { field = "low_ess_rate", label = "share of steps with a low ESS" },
+  acceptance = { field = "acceptance_rate", label = "acceptance rate of the moves", top = 1 },
+}
 
 ---@param study onset.Study
 ---@param axis "pfa"|"arl"
----@param is_time boolean
+---@param kind { field: string, unit?: number }
 ---@return onset.plot.Layer line, onset.plot.Layer band
-local function layers_of(study, axis, is_time)
+local function layers_of(study, axis, kind)
   local rows = table.move(study, 1, #study, 1, {})
   table.sort(rows, function(a, b)
     if a[axis] ~= b[axis] then return a[axis] < b[axis] end
@@ -22,7 +28,7 @@ local function layers_of(study, axis, is_time)
   end)
   local x, y, low, high = {}, {}, {}, {}
   for i, row in ipairs(rows) do
-    x[i], y[i] = row[axis], is_time and row.seconds * 1e6 or row.add
+    x[i], y[i] = row[axis], row[kind.field] / (kind.unit or 1)
     low[i], high[i] = row.add - NORMAL_97_5 * row.add_se, row.add + NORMAL_97_5 * row.add_se
   end
   return { kind = "linespoints", x = x, y = y }, {
@@ -38,27 +44,27 @@ end
 ---@param given? onset.StudyPlotOptions
 return function(named, path, given)
   local chosen = options.read("plot", given, CHECKS)
-  local axis, is_time = named[1].study[1].arl and "arl" or "pfa", chosen.kind == "time"
+  local axis, kind = named[1].study[1].arl and "arl" or "pfa", KINDS[chosen.kind or "delay"]
+  local has_band = path and kind == KINDS.delay
   local layers = {}
   for k, entry in ipairs(named) do
     if not entry.study[1][axis] then
       errors.raise "plot: some of these studies measure 'pfa', and others 'arl'"
     end
-    local line, band = layers_of(entry.study, axis, is_time)
+    local line, band = layers_of(entry.study, axis, kind)
     line.colour, band.colour, line.label = k, k, entry.name
     layers[#layers + 1] = line
-    if path and not is_time then table.insert(layers, 1, band) end
+    if has_band then table.insert(layers, 1, band) end
   end
   figure.draw({
     {
       layers = layers,
       title = chosen.title,
       xlabel = axis == "pfa" and "probability of a false alarm" or "mean time to a false alarm",
-      ylabel = is_time and "time for one run (microseconds)"
-        or "average delay" .. (path and ", with 95% band" or ""),
+      ylabel = kind.label .. (has_band and ", with 95% band" or ""),
       log_x = axis == "arl",
       x_range = axis == "pfa" and { 0 } or nil,
-      y_range = { 0 },
+      y_range = { 0, kind.top },
     },
   }, path)
 end

@@ -52,6 +52,7 @@ local SHOWN = {
 }
 local FURTHER =
   { "censored", "low_ess_rate", "low_ess_rate_sd", "acceptance_rate", "acceptance_rate_sd" }
+local OF_PARTICLES = { low_ess_rate = true, acceptance_rate = true }
 
 ---@param rows onset.StudyRow[]
 ---@param run_count integer
@@ -71,11 +72,20 @@ end
 
 ---@param sum number
 ---@param squares number
----@param count integer
+---@param count number
 ---@return number mean, number standard_error
 local function mean_of(sum, squares, count)
   local mean = sum / count
   return mean, math.sqrt(math.max(squares / count - mean ^ 2, 0) / (count - 1))
+end
+
+---@param sum number
+---@param squares number
+---@param count number
+---@return number mean, number sd
+local function spread_of(sum, squares, count)
+  local mean, standard_error = mean_of(sum, squares, count)
+  return mean, standard_error * math.sqrt(count)
 end
 
 ---@private
@@ -110,8 +120,12 @@ function Study:add_runs(set, can_be_early)
       row.pfa, row.pfa_se = mean_of(tally.false_alarms, tally.false_alarms, count)
       row.conditional_add = tally.delay / (count - tally.false_alarms)
     end
-    -- One path serves every row, so its time is shared out by steps.
-    row.seconds = math.max(set.seconds, 1e-6) / count * tally.time / steps
+    -- One path serves every row, so a time that is not known by row is shared out by steps.
+    row.seconds = (tally.seconds or math.max(set.seconds, 1e-6) * tally.time / steps) / count
+    if tally.low_ess then
+      row.low_ess_rate, row.low_ess_rate_sd = spread_of(tally.low_ess, tally.low_ess_squared, count)
+      row.acceptance_rate, row.acceptance_rate_sd = spread_of(tally.acceptance, tally.acceptance_squared, tally.moved_runs)
+    end
     self:count_censored(row, tally)
   end
 end
@@ -148,13 +162,13 @@ function Study:fields(all)
   for _, name in ipairs(SHOWN) do
     if self[1][name] then fields[#fields + 1] = name end
   end
-  return table.move(
-    FURTHER,
-    1,
-    all and #FURTHER or self.censored > 0 and 1 or 0,
-    #fields + 1,
-    fields
-  )
+  local has_particles = self.changed.tallies[1].low_ess
+  for _, name in ipairs(FURTHER) do
+    if all or (name == "censored" and self.censored > 0) or (has_particles and OF_PARTICLES[name]) then
+      fields[#fields + 1] = name
+    end
+  end
+  return fields
 end
 
 --- Draws delay, or time, against false alarms.

@@ -1,5 +1,4 @@
 -- onset.simulate: how a detector performs, over many simulated runs.
-local Pool = require "onset.pool"
 local Progress = require "onset.progress"
 local Study = require "onset.study.result"
 local change = require "onset.detect.change"
@@ -7,16 +6,12 @@ local detect = require "onset.detect"
 local errors = require "onset.errors"
 local native = require "onset.native"
 local options = require "onset.options"
-local parameters = require "onset.model.parameters"
 local paths = require "onset.detect.paths"
-local rng = require "onset.rng"
 local settings = require "onset.detect.settings"
-local source = require "onset.model.source"
 local stepwise = require "onset.study.stepwise"
+local truth = require "onset.study.truth"
 
 local huge = math.huge
-
----@alias onset.Truth onset.Model|onset.Pool|fun(rng: onset.Rng): onset.Point
 
 ---@class onset.SimulateOptions
 ---@field detector onset.Detector|{ update: function, reset: function }
@@ -41,13 +36,6 @@ local function one_or_more(check)
   end
 end
 
-local truth = options.such_that(
-  "a model, a pool or a function",
-  function(value)
-    return type(value) == "function" or getmetatable(value) == Pool or parameters.is_model(value)
-  end
-)
-
 local CHECKS = {
   detector = options.such_that(
     "an object with update and reset",
@@ -55,8 +43,8 @@ local CHECKS = {
       return (type(value) == "table" or type(value) == "userdata") and value.update and value.reset
     end
   ),
-  before = truth,
-  after = truth,
+  before = truth.check,
+  after = truth.check,
   change = options.either(
     change.check,
     options.number_that(
@@ -77,54 +65,6 @@ local CHECKS = {
 ---@param ... any
 ---@return any # never
 local function refuse(message, ...) return errors.raise("onset.simulate: " .. message, ...) end
-
----@param generate fun(rng: onset.Rng): onset.Point
----@param side string
----@param width? integer
----@return onset.Source
-local function source_of_function(generate, side, width)
-  if not width then
-    local first = generate(rng.at(0, rng.salt.check, 0, 0))
-    width = (type(first) == "table" or native.is_array(first)) and #first or 0
-  end
-  local kernel = source.kernel(function(generator)
-    local x = generate(generator)
-    local is_row = width > 0 and (type(x) == "table" or native.is_array(x)) and #x == width
-    for i = 1, math.max(width, 1) do
-      local value = is_row and x[i] or width == 0 and x
-      if type(value) ~= "number" or value ~= value or math.abs(value) == huge then
-        local expected = width > 0 and ("a row of %d finite numbers"):format(width)
-          or "a finite number"
-        errors.blame(generate, "'%s' returned %s, not %s", side, errors.show(x), expected)
-      end
-    end
-    return x
-  end, width)
-  return { sampler = kernel.native, width = width }
-end
-
----@param given onset.Truth?
----@param side string
----@param width? integer that the detector takes
----@return onset.Source
-local function source_of(given, side, width)
-  if type(given) == "function" then return source_of_function(given, side, width) end
-  if not given then return refuse("'%s' is required for a detector that has no models", side) end
-  if given.has_priors then
-    refuse("'%s' has unknown parameters; give the values to simulate with", side)
-  end
-  local from = getmetatable(given) == Pool and source.of_rows(given.rows)
-    or source.for_simulation(given:known "onset.simulate")
-  if width and math.max(from.width, 1) ~= math.max(width, 1) then
-    refuse(
-      "'%s' gives %d numbers at a time, and the detector takes %d",
-      side,
-      math.max(from.width, 1),
-      math.max(width, 1)
-    )
-  end
-  return from
-end
 
 --- A row for each threshold, holding what the threshold stands for.
 ---@param inner onset.DetectorInner?
@@ -152,7 +92,7 @@ local function plan_rows(inner, chosen)
     return { { alpha = own.alpha, target_arl = own.arl, threshold = inner.threshold } }
   end
   for i, threshold in
-    ipairs(key == "threshold" and chosen[key] or detect.thresholds(inner, chosen[key]))
+    ipairs(key == "threshold" and chosen[key] or inner:thresholds(chosen[key]))
   do
     rows[i] = {
       threshold = threshold,
@@ -195,20 +135,21 @@ local function in_kernels(inner, before, after, rows, chosen)
   given.before = paths.increments(inner, before, given.thresholds, 30 * chosen.runs)
   given.after = paths.increments(inner, after, given.thresholds, 30 * chosen.runs)
   local step = inner.rule.kernel
-  local calls_back = select(2, given.before.sampler:cost())
+  local keeps_alarms = select(2, given.before.sampler:cost())
     or select(2, given.after.sampler:cost())
     or (step ~= nil and not step.compiled)
+    or (inner.particles ~= nil and chosen.runs * #rows <= 1e6)
 
-  -- Compiled runs can be repeated exactly, so their alarm times are not stored until asked for.
+  -- Cheap compiled runs can be repeated exactly, so their alarm times are not stored until asked for.
   return function(changes, show)
     local function run(alarms, report)
       return paths.run(
-        inner.rule,
+        inner,
         setmetatable({ changes = changes, alarms = alarms }, { __index = given }),
         report
       )
     end
-    local found = run(calls_back, show)
+    local found = run(keeps_alarms, show)
     return by_row(found.tallies),
       function()
         local times = {}
@@ -239,8 +180,8 @@ return function(given)
     or math.ceil(math.min(math.max(1e6, 1000 * longest) + latest, 1e15))
   chosen.runs, chosen.seed = chosen.runs or 1000, chosen.seed or native.fresh_seed()
 
-  local before = source_of(chosen.before or own.before, "before", inner and inner.width)
-  local after = source_of(chosen.after or own.after, "after", inner and inner.width or before.width)
+  local before = truth.source(chosen.before or own.before, "before", chosen, inner and inner.width)
+  local after = truth.source(chosen.after or own.after, "after", chosen, inner and inner.width or before.width)
   local runner = inner and in_kernels(inner, before, after, rows, chosen)
     or stepwise(before, after, chosen)
   local study = Study.new(rows, chosen.runs, chosen.seed, chosen.max_steps)

@@ -3,7 +3,7 @@ local errors = require "onset.errors"
 local native = require "onset.native"
 local rng = require "onset.rng"
 
-local huge, abs = math.huge, math.abs
+local abs = math.abs
 local LARGEST_CAP = 300
 
 ---@class onset.ScaleProblem
@@ -20,35 +20,15 @@ local LARGEST_CAP = 300
 local Problem = { PILOT_DRAWS = 4096, LEAST_EFFECTIVE_DRAWS = 30 }
 Problem.__index = Problem
 
---- The positive root of K, from below. K(s) / s rises, and is a straight line for a normal D.
+--- The positive root of K, from below.
 ---@param log_moment fun(scale: number): number infinite where it is unknown
 ---@param tolerance number in K
 ---@return number? root nil if K is not negative anywhere
 function Problem:find_root(log_moment, tolerance)
-  local scale = math.max(-2 * self.mean / self.sd ^ 2, 0.05 / self.sd)
-  local low, low_slope, high, high_slope, was_low = 0, nil, huge, huge, nil
-  for _ = 1, 200 do
-    local moment = log_moment(scale)
-    if abs(moment) <= tolerance and (scale * self.sd) ^ 2 > 1e3 * tolerance then return scale end
-    local is_low = moment < -tolerance
-    if is_low then
-      low, low_slope, high_slope = scale, moment / scale, high_slope / (was_low and 2 or 1)
-    else
-      high, high_slope, low_slope =
-        scale, moment / scale, low_slope and low_slope / (was_low == false and 2 or 1)
-    end
-    was_low = is_low
-    if high - low < (high_slope < huge and 1e-6 or 1e-2) * low or high * self.sd < 1e-4 then
-      break
-    end
-    if high == huge or not low_slope then
-      scale = is_low and 2 * scale or scale / 2
-    else
-      scale = low
-        + (high - low) * (high_slope < huge and low_slope / (low_slope - high_slope) or 0.5)
-    end
-  end
-  return low_slope and low
+  local callback = native.callback { input = 0, output = 0, parameters = 0, plain = log_moment }
+  local root, failure = native.solve_scale(callback, self.mean, self.sd, tolerance)
+  if not root then error(failure.error, 0) end
+  return root > 0 and root or nil
 end
 
 --- exp(s D), capped, for each D. A large change has large increments, so the cap rises with them, and

@@ -1,0 +1,105 @@
+-- The coordinates in which a parameter is sampled: unconstrained for a real prior, and whole numbers
+-- for a discrete one or a pool.
+local density = require "onset.model.density"
+
+local exp, log, huge = math.exp, math.log, math.huge
+
+---@class onset.Transform
+---@field size integer of the coordinates
+---@field dim? integer of the value, which is a number without it
+---@field is_whole boolean
+---@field encode fun(prior: any, value: onset.Point): number[]
+---@field decode fun(prior: any, u: number[]): onset.Point, number the value, and the log density of u
+
+---@param prior onset.Model
+---@param u number[]
+---@return onset.Point, number
+local function decode_real(prior, u)
+  local value, log_jacobian = prior.space:constrain(u)
+  return value, density.raw(prior, value) + log_jacobian
+end
+
+--- The coordinates are the logs of each share over the last.
+---@param prior onset.Model
+---@param u number[]
+---@return number[], number
+local function decode_shares(prior, u)
+  local top, total, shares, log_jacobian = math.max(0, table.unpack(u)), 0, {}, 0
+  for i = 1, #u + 1 do
+    shares[i] = exp((u[i] or 0) - top)
+    total, log_jacobian = total + shares[i], log_jacobian + (u[i] or 0) - top
+  end
+  for i = 1, #shares do
+    shares[i] = shares[i] / total
+  end
+  return shares, density.raw(prior, shares) + log_jacobian - #shares * log(total)
+end
+
+---@param shares number[]
+---@return number[]
+local function encode_shares(_, shares)
+  local u, last = {}, math.max(shares[#shares], 1e-100)
+  for i = 1, #shares - 1 do
+    u[i] = log(math.max(shares[i], 1e-100) / last)
+  end
+  return u
+end
+
+--- A spin's coordinate is 0 or 1.
+---@param prior onset.Model
+---@param u number[]
+---@return onset.Point, number
+local function decode_whole(prior, u)
+  local list = {}
+  for i, whole in ipairs(u) do
+    list[i] = prior.space.kind == "spin" and 2 * whole - 1 or whole
+  end
+  local value = prior.space:from_list(list)
+  return value, density.log(prior, value)
+end
+
+---@param prior onset.Model
+---@param value onset.Point
+---@return number[]
+local function encode_whole(prior, value)
+  local u = {}
+  for i, whole in ipairs(prior.space:to_list(value)) do
+    u[i] = prior.space.kind == "spin" and (whole + 1) / 2 or whole
+  end
+  return u
+end
+
+--- The coordinate is a row's number, so it has no `encode`.
+---@param pool onset.Pool
+---@return onset.Transform
+local function of_pool(pool)
+  local dim, columns = pool.rows:width(), {}
+  for j = 1, dim or 1 do
+    columns[j] = dim and pool.rows:column(j) or pool.rows:sorted()
+  end
+  local function decode(_, u)
+    local row, is_inside = {}, 1 <= u[1] and u[1] <= #pool.rows
+    for j, column in ipairs(columns) do
+      row[j] = column[is_inside and u[1] or 1]
+    end
+    return dim and row or row[1], is_inside and 0 or -huge
+  end
+  return { size = 1, dim = dim, is_whole = true, decode = decode, encode = error }
+end
+
+---@param prior onset.Model|onset.Pool with known parameters
+---@return onset.Transform
+return function(prior)
+  if prior.rows then return of_pool(prior --[[@as onset.Pool]]) end
+  local space = prior.space
+  local found = { size = space.size, dim = space.dim, is_whole = space.kind ~= "real" }
+  if found.is_whole then
+    found.encode, found.decode = encode_whole, decode_whole
+  elseif prior.definition.sums_to_one and space.size > 1 then
+    found.size, found.encode, found.decode = space.size - 1, encode_shares, decode_shares
+  else
+    found.decode = decode_real
+    function found.encode(bound, value) return bound.space:unconstrain(value) end
+  end
+  return found
+end
