@@ -3,7 +3,17 @@ local onset = require "onset"
 local quartic = require "onset.models.quartic"
 local rbm = require "onset.models.rbm"
 
+local Gaussian = onset.model {
+  log_density = function(x, p) return -(x - p.mean) ^ 2 / (2 * p.sd ^ 2) end,
+}
+
 return {
+  gaussian = {
+    family = Gaussian,
+    before = Gaussian { mean = 0, sd = 1 },
+    after = Gaussian { mean = onset.dist.uniform(1, 3), sd = onset.dist.uniform(1, 3) },
+    change = onset.change.geometric { upper = 20 },
+  },
   quartic = {
     before = quartic { theta = { -1, -1, -1, 0, 0, 0 } },
     after = quartic { theta = { -1, -1, -1, 1, 0, 0 } },

@@ -13,6 +13,31 @@ function format.value(value)
   return ("%.4g"):format(value)
 end
 
+--- A number with enough digits to show a difference as small as its spread.
+---@param value number
+---@param spread number
+---@return string
+function format.within(value, spread)
+  local digits = math.ceil(math.log(math.abs(value) / spread, 10)) + 2
+  return 4 < digits and digits < 18 and ("%%.%dg"):format(digits):format(value) or format.value(value)
+end
+
+--- Rows as `format.table` shows them, where the named fields vary by each row's `sd`.
+---@param rows table[]
+---@param fields string[]
+---@param located string[]
+---@return string
+function format.estimates(rows, fields, located)
+  local shown = {}
+  for i, row in ipairs(rows) do
+    shown[i] = setmetatable({}, { __index = row })
+    for _, field in ipairs(located) do
+      shown[i][field] = format.within(row[field], row.sd)
+    end
+  end
+  return format.table(shown, fields)
+end
+
 ---@param text string
 ---@return integer
 local function width_of(text) return utf8.len(text) or #text end

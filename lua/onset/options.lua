@@ -68,6 +68,11 @@ function options.reject_key(owner, key, checks)
   )
 end
 
+--- Tells the compiler that a value is not the nil of a failed check.
+---@param tidied any
+---@return any
+local function passed(tidied) return tidied ~= false and (assert(tidied)) end
+
 --- Checks one value, which must be present.
 ---@param owner string the function that was called
 ---@param name string
@@ -79,7 +84,7 @@ function options.argument(owner, name, value, check)
   if expected then
     errors.raise("%s: '%s' must be %s, got %s", owner, name, expected, errors.show(value))
   end
-  return tidied
+  return passed(tidied)
 end
 
 --- Checks an option table, and returns a tidied copy.
@@ -209,11 +214,14 @@ function options.list(check, length)
   return function(value)
     local is_list = type(value) == "table" or native.is_array(value)
     if not is_list or #value == 0 or (length and #value ~= length) then return nil, list_of end
+    for i = 1, #value do
+      local _, expected = check(value[i])
+      if expected then return nil, list_of .. ", each " .. expected end
+    end
+    -- Made only now, so that the compiler knows it to be whole.
     local tidied = {}
     for i = 1, #value do
-      local element, expected = check(value[i])
-      if expected then return nil, list_of .. ", each " .. expected end
-      tidied[i] = element
+      tidied[i] = passed((check(value[i])))
     end
     return tidied
   end

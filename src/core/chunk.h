@@ -69,21 +69,41 @@ ONSET_INLINE chunk_part part_load(const double *values) {
     return part;
 }
 
+#if defined(ONSET_BUILD_avx512)
+#define PART_MASK(count) (__mmask8)((count) >= 8 ? 0xff : (count) > 0 ? (1 << (count)) - 1 : 0)
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return _mm512_maskz_loadu_pd(PART_MASK(count), values); }
+ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) { _mm512_mask_storeu_pd(values, PART_MASK(count), part); }
+#elif defined(ONSET_BUILD_avx2)
+#define PART_MASK(count) _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3))
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return _mm256_maskload_pd(values, PART_MASK(count)); }
+ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
+    // A masked store is slow on some processors.
+    if (count >= 4) _mm256_storeu_pd(values, part);
+    else if (count > 0) _mm256_maskstore_pd(values, PART_MASK(count), part);
+}
+#else
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return (chunk_part){count > 0 ? values[0] : 0, count > 1 ? values[1] : 0}; }
+ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
+    if (count > 0) values[0] = part[0];
+    if (count > 1) values[1] = part[1];
+}
+#endif
+
 // Past the first `count` lanes, which may be all, this gives zeros and the next writes nothing.
 ONSET_INLINE chunk chunk_load(const double *values, size_t count) {
-    double padded[CHUNK];
-    for (size_t i = 0; count < CHUNK && i < CHUNK; i++) padded[i] = i < count ? values[i] : 0;
-    CHUNK_OF(part_load((count < CHUNK ? padded : values) + (size_t)p * ONSET_VECTOR_WIDTH));
+    CHUNK_OF(count < CHUNK ? part_load_some(values + (size_t)p * ONSET_VECTOR_WIDTH, (int)count - p * ONSET_VECTOR_WIDTH)
+                           : part_load(values + (size_t)p * ONSET_VECTOR_WIDTH));
 }
 
 ONSET_INLINE void chunk_store(double *values, chunk a, size_t count) {
-    double padded[CHUNK];
 #pragma GCC unroll 8
-    for (size_t p = 0; p < CHUNK_PARTS; p++) {
+    for (int p = 0; p < CHUNK_PARTS; p++) {
         const chunk_part part = a.part[p];
-        memcpy((count < CHUNK ? padded : values) + p * ONSET_VECTOR_WIDTH, &part, sizeof part);
+        if (count < CHUNK)
+            part_store_some(values + (size_t)p * ONSET_VECTOR_WIDTH, part, (int)count - p * ONSET_VECTOR_WIDTH);
+        else
+            memcpy(values + (size_t)p * ONSET_VECTOR_WIDTH, &part, sizeof part);
     }
-    for (size_t i = 0; count < CHUNK && i < count; i++) values[i] = padded[i];
 }
 
 // Replaces the lanes past the first `count`.
@@ -97,7 +117,7 @@ ONSET_INLINE chunk chunk_pad(chunk a, size_t count, double padding) {
 ONSET_INLINE double chunk_sum(chunk a) {
 #pragma GCC unroll 4
     for (int half = CHUNK_PARTS / 2; half > 0; half /= 2)
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int p = 0; p < half; p++) a.part[p] += a.part[half + p];
     chunk_part last = a.part[0];
 #pragma GCC unroll 4
@@ -107,23 +127,42 @@ ONSET_INLINE double chunk_sum(chunk a) {
     return last[0];
 }
 
-ONSET_INLINE chunk chunk_low_bits_as_exponent(chunk a) { CHUNK_OF((chunk_part)((chunk_bits)a.part[p] << 52)); }
+// Adds the low bits of b to the exponent of a. Those of a NaN are zeros.
+ONSET_INLINE chunk chunk_scale(chunk a, chunk b) { CHUNK_OF((chunk_part)((chunk_bits)a.part[p] + ((chunk_bits)b.part[p] << 52))); }
 
-// For weights, which need ten digits and not sixteen: a quarter of the time of a library's exp. The
-// result lies between 2^-600 and 2^1010, or is NaN. The polynomial interpolates 2^r at Chebyshev
-// points, to within 1.2e-10, and is exact at 0.
-ONSET_INLINE chunk chunk_quick_exp(chunk x) {
-    const chunk rounder = chunk_all(0x1.8p52 + 1023);
-    const chunk power = chunk_min(chunk_all(1010), chunk_max(chunk_all(-600), chunk_mul(x, chunk_all(M_LOG2E))));
-    const chunk whole = chunk_add(power, rounder), r = chunk_sub(power, chunk_sub(whole, rounder));
-    chunk sum = chunk_fma(r, chunk_all(1.5297323827523586e-05), chunk_all(0.00015461444698383804));
-    sum = chunk_fma(r, sum, chunk_all(0.0013333502385916387));
-    sum = chunk_fma(r, sum, chunk_all(0.009618056678524377));
-    sum = chunk_fma(r, sum, chunk_all(0.055504108839098065));
-    sum = chunk_fma(r, sum, chunk_all(0.24022650922288774));
-    sum = chunk_fma(r, sum, chunk_all(0.6931471805599453));
-    return chunk_mul(chunk_low_bits_as_exponent(whole), chunk_fma(r, sum, chunk_all(1)));
+// Exponentials for weights, which need ten digits and not sixteen, in half the time of a library's.
+// They are made in two passes, as short loops overlap better. A result lies between 2^-560 and 2^1010,
+// or is NaN.
+enum { STRIP = 16 * CHUNK };
+
+typedef struct {
+    _Alignas(64) double values[STRIP], exponents[STRIP];
+} exp_strip;
+
+ONSET_INLINE void exp_strip_put(exp_strip *strip, size_t at, chunk x) {
+    const chunk rounder = chunk_all(0x1.8p52);
+    const chunk power = chunk_min(chunk_all(1010), chunk_max(chunk_all(-560), chunk_mul(x, chunk_all(M_LOG2E))));
+    const chunk whole = chunk_add(power, rounder);
+    chunk_store(strip->exponents + at, whole, CHUNK);
+    chunk_store(strip->values + at, chunk_sub(power, chunk_sub(whole, rounder)), CHUNK);
 }
+
+// The polynomial interpolates 2^r at Chebyshev points, to within 1.2e-10, and is exact at 0.
+ONSET_INLINE void exp_strip_finish(exp_strip *strip, size_t length) {
+    for (size_t at = 0; at < length; at += CHUNK) {
+        const chunk r = chunk_load(strip->values + at, CHUNK);
+        chunk sum = chunk_fma(r, chunk_all(1.5297323827523586e-05), chunk_all(0.00015461444698383804));
+        sum = chunk_fma(r, sum, chunk_all(0.0013333502385916387));
+        sum = chunk_fma(r, sum, chunk_all(0.009618056678524377));
+        sum = chunk_fma(r, sum, chunk_all(0.055504108839098065));
+        sum = chunk_fma(r, sum, chunk_all(0.24022650922288774));
+        sum = chunk_fma(r, sum, chunk_all(0.6931471805599453));
+        sum = chunk_fma(r, sum, chunk_all(1));
+        chunk_store(strip->values + at, chunk_scale(sum, chunk_load(strip->exponents + at, CHUNK)), CHUNK);
+    }
+}
+
+ONSET_INLINE chunk exp_strip_get(const exp_strip *strip, size_t at) { return chunk_load(strip->values + at, CHUNK); }
 
 // Runs statements for each chunk of `length` numbers, which starts at `at` and has `count` of them.
 #define EACH_CHUNK(length, ...)                                                                    \

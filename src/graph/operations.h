@@ -9,7 +9,7 @@
 
 // X(NAME, operands, expression). Compilers turn these into vector instructions. SCALE and
 // RATIO are a product and a quotient whose zero wins over NaN, for derivatives of branches not
-// taken. The last two are made only by lowering, and round twice, as Lua does.
+// taken. The last four are made only by staging and lowering, and round at each step, as Lua does.
 #define ONSET_ARITHMETIC_OPS(X)                                                                    \
     X(NEG, 1, -a)                                                                                  \
     X(ABS, 1, fabs(a))                                                                             \
@@ -29,6 +29,8 @@
     X(AND, 2, (a) * (b))                                                                           \
     X(OR, 2, a > b ? a : b)                                                                        \
     X(SELECT, 3, a != 0 ? b : c)                                                                   \
+    X(GAP_SQUARED, 2, (a - b) * (a - b))                                                           \
+    X(GAP_SQUARED_ADD, 3, c + (a - b) * (a - b))                                                   \
     X(MUL_ADD, 3, c + (a) * (b))                                                                   \
     X(MUL_SUB, 3, c - (a) * (b))
 

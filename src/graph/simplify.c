@@ -146,6 +146,8 @@ static double bound_of(const onset_graph *graph, const onset_node_data *data) {
     case ONSET_OP_ADD:
     case ONSET_OP_SUB: return a + b;
     case ONSET_OP_MUL: return a * b;
+    case ONSET_OP_GAP_SQUARED:
+    case ONSET_OP_GAP_SQUARED_ADD: return (a + b) * (a + b) + graph->nodes[data->operand[2]].bound;
     case ONSET_OP_DIV: return a / fabs(known(graph, data->operand[1]));
     case ONSET_OP_SELECT: return fmax(b, graph->nodes[data->operand[2]].bound);
     case ONSET_OP_SIN:

@@ -49,13 +49,23 @@ static affine scaled(onset_graph *graph, affine value, onset_op op, onset_node b
     return value;
 }
 
+// Squared distances are what most densities spend their time on, so each takes one instruction.
+static onset_node fused(onset_graph *graph, onset_op op, onset_node a, onset_node b) {
+    const onset_node_data second = graph->nodes[b];
+    const onset_node left = second.operand[0], right = second.operand[1];
+    if (op == ONSET_OP_MUL && a == b && second.op == ONSET_OP_SUB) return BINARY(GAP_SQUARED, left, right);
+    if (op == ONSET_OP_ADD && second.op == ONSET_OP_GAP_SQUARED)
+        return onset_graph_apply(graph, ONSET_OP_GAP_SQUARED_ADD, left, right, a);
+    return onset_graph_binary(graph, op, a, b);
+}
+
 static affine summed(onset_graph *graph, onset_op op, affine a, affine b) {
     const onset_node term = onset_graph_binary(graph, op, a.term, b.term);
     if (b.core == ONSET_ZERO) return (affine){a.factor, a.core, term};
     if (a.core == ONSET_ZERO)
         return (affine){onset_graph_binary(graph, op, ONSET_ZERO, b.factor), b.core, term};
     if (a.factor == b.factor)
-        return (affine){a.factor, onset_graph_binary(graph, op, a.core, b.core), term};
+        return (affine){a.factor, fused(graph, op, a.core, b.core), term};
     const onset_node first = product_of(graph, a), second = product_of(graph, b);
     return (affine){ONSET_ONE, onset_graph_binary(graph, op, first, second), term};
 }
@@ -93,7 +103,7 @@ static bool combine(onset_graph *graph, const onset_node_data *data, const unsig
         a = as_product(graph, a);
         b = as_product(graph, b);
         result->factor = BINARY(MUL, a.factor, b.factor);
-        result->core = BINARY(MUL, a.core, b.core);
+        result->core = fused(graph, ONSET_OP_MUL, a.core, b.core);
         result->term = ONSET_ZERO;
         return true;
     default: return false;

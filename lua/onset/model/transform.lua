@@ -80,7 +80,7 @@ local function of_pool(pool)
   local function decode(_, u)
     local row, is_inside = {}, 1 <= u[1] and u[1] <= #pool.rows
     for j, column in ipairs(columns) do
-      row[j] = column[is_inside and u[1] or 1]
+      row[j] = assert(column[is_inside and u[1] or 1])
     end
     return dim and row or row[1], is_inside and 0 or -huge
   end

@@ -7,13 +7,15 @@
 
 enum { NEIGHBOURS = 3, FEWEST = 30 };
 
-#define SHARE_OVERESTIMATED 0.1
-#define MOST_LOSS 1.25
+// Quantiles of the true scale over the predicted one.
+#define SAFE_SHARE 0.15
+#define WORST_SHARE 0.03
+#define WORST_SHORTFALL 1.5 // from the median
 
-// The least scale among the neighbours, leaving out one anchor or none.
+// The mean scale of the neighbours, leaving out one anchor or none.
 static double predict(const onset_anchors *anchors, const double *point, size_t stride,
                       size_t left_out, double *distance) {
-    double squares[ONSET_MAX_ANCHORS] = {0}, least = INFINITY;
+    double squares[ONSET_MAX_ANCHORS] = {0}, mean = 0;
     for (size_t j = 0; j < anchors->size; j++) {
         const double *row = anchors->points + j * ONSET_MAX_ANCHORS;
         const double value = point[j * stride], shrink = anchors->shrinks[j];
@@ -23,9 +25,9 @@ static double predict(const onset_anchors *anchors, const double *point, size_t 
     if (left_out < anchors->count) squares[left_out] = INFINITY;
     size_t nearest[NEIGHBOURS];
     gsl_sort_smallest_index(nearest, NEIGHBOURS, squares, 1, anchors->count);
-    for (size_t k = 0; k < NEIGHBOURS; k++) least = fmin(least, anchors->scales[nearest[k]]);
+    for (size_t k = 0; k < NEIGHBOURS; k++) mean += anchors->scales[nearest[k]] / NEIGHBOURS;
     *distance = squares[nearest[0]];
-    return least;
+    return mean;
 }
 
 static void cross_validate(onset_anchors *anchors) {
@@ -33,12 +35,13 @@ static void cross_validate(onset_anchors *anchors) {
     for (size_t i = 0; i < anchors->count; i++) {
         double distance;
         const double guess = predict(anchors, anchors->points + i, ONSET_MAX_ANCHORS, i, &distance);
-        ratios[i] = guess > 0 ? anchors->scales[i] / guess : 2 * MOST_LOSS;
+        ratios[i] = guess > 0 ? anchors->scales[i] / guess : 1;
         anchors->reach = fmax(anchors->reach, distance);
     }
     gsl_sort(ratios, 1, anchors->count);
-    const double factor = fmin(ratios[(size_t)(SHARE_OVERESTIMATED * (double)anchors->count)], 1);
-    if (ratios[anchors->count / 2] <= MOST_LOSS * factor) anchors->factor = factor;
+    const double count = (double)anchors->count;
+    if (ratios[anchors->count / 2] <= WORST_SHORTFALL * ratios[(size_t)(WORST_SHARE * count)])
+        anchors->factor = fmin(ratios[(size_t)(SAFE_SHARE * count)], 1);
 }
 
 onset_status onset_anchors_open(onset_anchors *anchors, size_t size, const double *const *points,

@@ -4,10 +4,8 @@
 
 #include "detect/step.h"
 
-// Logs of the odds over the hazard. A move is worth its cost only on a surge: past an excess that a
-// quiet stream seldom has, and well past the excess that this one usually has.
-#define LEAST_SURGE 3.4
-#define SURGE_OVER_USUAL 2.1
+// Logs of the odds over the hazard.
+#define SURGE 3.4
 #define LEAST_CALM 1.6
 #define MOST_USUAL 12.0
 #define USUAL_MEMORY 256.0
@@ -152,12 +150,15 @@ onset_move onset_filter_move(const onset_filter *filter, double stretch) {
         .address = {{filter->rule.seed, ONSET_SALT_AFTER}, (uint64_t)filter->time, 0}};
 }
 
+// A move is worth its cost only on a surge, when the odds are thirty times what is usual for this
+// stream. The fewer particles still count for each unknown, the less of a surge it takes.
 static bool is_due_to_move(const onset_filter *filter) {
-    if (!may_have_changed(filter, filter->time) || filter->rule.after->prior.count == 1) return false;
-    const double excess = excess_of(filter);
-    return excess > LEAST_SURGE && excess > filter->usual_excess + SURGE_OVER_USUAL &&
-           onset_effective_size(onset_swarms_sums(filter->swarms, filter->swarm_count)) <
-               least_size(&filter->rule, filter->rule.after);
+    const onset_family *family = filter->rule.after;
+    if (!may_have_changed(filter, filter->time) || family->prior.count == 1) return false;
+    const double size = onset_effective_size(onset_swarms_sums(filter->swarms, filter->swarm_count));
+    if (size >= least_size(&filter->rule, family) || size == 0) return false;
+    const double surge = excess_of(filter) - filter->usual_excess;
+    return surge > SURGE || exp(surge) * (double)onset_family_size(family) > size;
 }
 
 // A move that is interrupted changes nothing, and is made again before the next step.
@@ -200,7 +201,7 @@ onset_status onset_filter_scan(onset_filter *filter, const onset_detector *detec
                                onset_detector_state *state, const onset_series *series, onset_job *job) {
     const size_t dim = filter->rule.after->fit->parameters;
     for (size_t i = 0; i < series->count && !(series->stop_at_alarm && state->alarm); i++) {
-        ONSET_TRY(onset_job_poll(job));
+        if (i % 4 == 0) ONSET_TRY(onset_job_poll(job));
         ONSET_TRY(onset_filter_update(filter, detector, state, series->rows + i * dim, job));
         if (series->statistics) series->statistics[i] = onset_detector_statistic(state);
     }

@@ -87,17 +87,14 @@ onset_status onset_learner_weigh(onset_learner *learner, int64_t time, double *f
     const double *observation = onset_history_at(learner->history, time)->observation;
     const onset_bench *bench = &learner->mover.bench;
     onset_swarm *swarm = &learner->swarm;
-    if (swarm->cloud.count == 1) {
-        ONSET_TRY(onset_swarm_increments(bench, swarm, observation, 0, job));
-        *fit = swarm->next[0];
-        return ONSET_OK;
-    }
-    // One particle's fit brings those of the rest within the range of the quick path.
     onset_evidence evidence;
     ONSET_TRY(onset_bench_score(bench, swarm->cloud.values, 1, observation, 0, &evidence, job));
-    double guess = 0;
-    bench->weights->accumulate(&evidence, 1, &guess);
-    if (!(fabs(guess) < 1e9)) guess = 0;
+    *fit = evidence.fit[0] - (evidence.offset ? evidence.offset[0] : 0);
+    if (isnan(*fit)) return onset_bench_blame(bench, swarm->cloud.values, observation, job);
+    if (swarm->cloud.count == 1) return ONSET_OK;
+
+    // The first particle's fit brings those of the rest within the range of the quick path.
+    const double guess = fabs(*fit) < 1e9 ? *fit : 0;
     swarm->keep = 1 / swarm->sums.total;
     ONSET_TRY(onset_swarms_weigh(bench, swarm, 1, observation, guess, fit, job));
     *fit += guess;

@@ -101,7 +101,7 @@ static void prepare_proposal(onset_mover *mover, const onset_move *move, const o
 
     // The grid's error must fall with that of the cloud.
     proposal->grain = fmin(8 / sqrt(particles), 0.5) / (move->is_for_report ? 16 : 1);
-    if (!family->constants) proposal->grain = 0x1p-30;
+    if (!family->constants || (move->is_for_report && family->role == ONSET_SCALE)) proposal->grain = 0x1p-30;
 
     // Mass that has fallen on a few particles stands for the gaps around them.
     const onset_swarm *heaviest = swarms;
@@ -128,7 +128,7 @@ onset_status onset_mover_run(onset_mover *mover, const onset_move *move, const o
 
     // A sweep renews about this share of the cloud: its acceptance rate times its step squared.
     double effective = onset_effective_size(sums), renewed = 0;
-    const double wanted = (move->is_for_report ? 2 : 0.2) + 0.3 * fmax(log(particles / effective), 0);
+    const double wanted = (move->is_for_report ? 2 : 0.2) + 0.3 * fmax(log(30 * size / effective), 0);
     for (uint64_t turn = 0; turn < MOST_SWEEPS && renewed < wanted; turn++) {
         onset_proposal_fit(&mover->proposal, &to->cloud, effective, move->is_partial ? 1 : 1 + 0.4 / sqrt(size));
         mover->proposal.step = pace->step;

@@ -9,8 +9,9 @@
 
 #define LARGEST_CAP 300.0
 #define NEGLIGIBLE_LOG_WEIGHT (-40.0)
+#define LEAST_LOG_WEIGHT (-380.0) // that the weights' exponential can tell from 0
 #define FAR_APART 16.0 // standard deviations of z, past which the nodes cannot place the root
-#define CONFIDENCE 2.0
+#define CONFIDENCE 1.0 // standard errors; the promise is for the whole cloud, where errors average out
 #define LEAST_EFFECTIVE_DRAWS 30.0
 #define PRECISION 1e-4
 #define WANTED_MARGIN 0.01 // as a share of the scale
@@ -30,7 +31,7 @@ typedef struct {
 // D may overflow where the density has all but run out, and must do so nowhere else.
 static bool mend_tails(const onset_nodes *nodes, double *differences) {
     for (size_t i = 0; i < nodes->count; i++) {
-        if (fabs(differences[i]) < 1e150) continue;
+        if (fabs(differences[i]) < 1e100 && nodes->log_weights[i] > LEAST_LOG_WEIGHT) continue;
         if (nodes->log_weights[i] > NEGLIGIBLE_LOG_WEIGHT) return false;
         differences[i] = 0;
     }
@@ -117,6 +118,7 @@ onset_status onset_solve_scale(const onset_solver *solver, const double *paramet
         const onset_nodes *nodes = &solver->levels[k];
         onset_node_values values;
         ONSET_TRY(onset_solver_evaluate(solver, nodes, parameters, memory, &values, job));
+        const double coarser = *result;
         *result = NAN;
         if (!mend_tails(nodes, values.outputs[0])) break;
         problem self = {.solver = solver,
@@ -128,7 +130,9 @@ onset_status onset_solve_scale(const onset_solver *solver, const double *paramet
         if (self.sd <= solver->noise) break;
         if (solver->kernel->outputs == 2) prepare_control(&self, values.outputs[1]);
         ONSET_TRY(find_root(&self, result, job));
-        if (*result > 0 && self.margin <= WANTED_MARGIN * fmin(*result * fabs(self.mean), 10)) break;
+        // Where K rises steeply, a wide margin costs little, and a finer grid gains little.
+        const bool is_tight = self.margin <= WANTED_MARGIN * fmin(*result * fabs(self.mean), 10);
+        if (*result > 0 && (is_tight || fabs(*result - coarser) < 3 * WANTED_MARGIN * coarser)) break;
     }
     return ONSET_OK;
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/vector.h"
+
 // Within these, no product has overflowed, and none that matters has been lost.
 #define LEAST_SAFE_TOTAL 1e-30
 #define MOST_SAFE_TOTAL 1e100
@@ -64,16 +66,18 @@ double onset_swarms_weigh_increments(onset_swarm *swarms, size_t count) {
         for (size_t i = 0; i < swarm->cloud.count; i++) {
             const double mass = swarm->keep * swarm->mass[i] + swarm->inflow;
             swarm->next[i] = mass > 0 ? swarm->next[i] + log(mass) : -INFINITY;
-            top = fmax(top, swarm->next[i]);
+            if (swarm->next[i] > top) top = swarm->next[i];
         }
     }
+    const double shift = top > -INFINITY ? top : 0;
     for (onset_swarm *swarm = swarms; swarm < swarms + count; swarm++) {
-        for (size_t i = 0; i < swarm->cloud.count && top == INFINITY; i++)
-            swarm->next[i] = swarm->next[i] == top ? 0 : -INFINITY;
-        const onset_evidence logs = {.lanes = swarm->cloud.count, .fit = swarm->next, .base = isinf(top) ? 0 : top};
-        swarm->next_sums = (onset_sums){0};
-        onset_weights()->weigh(&logs, swarm->mass, 0, 1, swarm->next, &swarm->next_sums);
-        total += swarm->next_sums.total;
+        const size_t size = swarm->cloud.count;
+        double *next = swarm->next, sum = 0;
+        for (size_t i = 0; i < size; i++) next[i] = next[i] == shift ? 0 : next[i] - shift;
+        onset_vector()->exp(next, next, size);
+        for (size_t i = 0; i < size; i++) sum += next[i];
+        swarm->next_sums = (onset_sums){sum, onset_weights()->dot(next, next, size)};
+        total += sum;
     }
     return top + log(total);
 }

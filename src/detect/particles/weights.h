@@ -6,7 +6,7 @@
 
 #include "core/isa.h"
 
-// What one observation says for each of some particles: z = scale * (fit - base) - offset.
+// What one observation says for up to a block of particles: z = scale * (fit - base) - offset.
 typedef struct {
     size_t lanes;
     const double *fit;
@@ -18,7 +18,7 @@ typedef struct {
     double total, squares;
 } onset_sums;
 
-// Lesser masses become 0, so that their squares stay normal numbers.
+// The least inflow, which keeps every mass clear of the slow subnormal numbers.
 #define ONSET_LEAST_MASS 1e-130
 
 typedef struct {

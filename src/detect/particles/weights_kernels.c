@@ -12,11 +12,14 @@ ONSET_INLINE chunk increments(const onset_evidence *evidence, size_t at, size_t 
 static void weigh(const onset_evidence *evidence, const double *mass, double keep, double inflow,
                   double *out, onset_sums *sums) {
     const onset_evidence given = *evidence;
+    exp_strip ratios;
+    EACH_CHUNK(given.lanes, exp_strip_put(&ratios, at, increments(&given, at, count)););
+    exp_strip_finish(&ratios, given.lanes);
+    const chunk added = chunk_all(inflow < ONSET_LEAST_MASS ? ONSET_LEAST_MASS : inflow);
     chunk totals = chunk_all(0), squares = totals;
     EACH_CHUNK(given.lanes, {
-        const chunk ratio = chunk_quick_exp(increments(&given, at, count));
-        chunk next = chunk_mul(ratio, chunk_fma(chunk_all(keep), chunk_load(mass + at, count), chunk_all(inflow)));
-        next = chunk_pad(chunk_if_less(next, chunk_all(ONSET_LEAST_MASS), chunk_all(0), next), count, 0);
+        const chunk grown = chunk_fma(chunk_all(keep), chunk_load(mass + at, count), added);
+        const chunk next = chunk_pad(chunk_mul(grown, exp_strip_get(&ratios, at)), count, 0);
         chunk_store(out + at, next, count);
         totals = chunk_add(totals, next);
         squares = chunk_fma(next, next, squares);
@@ -29,13 +32,18 @@ static void recur(const onset_evidence *evidence, double log_hazard, double log_
                   double *spread) {
     const onset_evidence given = *evidence;
     const chunk fresh = chunk_all(log_hazard);
+    exp_strip lessers;
     EACH_CHUNK(given.lanes, {
-        const chunk old = chunk_load(lead + at, count), greater = chunk_max(old, fresh);
-        const chunk grown = chunk_add(greater, chunk_all(log_keep));
-        chunk_store(lead + at, chunk_add(grown, increments(&given, at, count)), count);
-        const chunk lesser = chunk_quick_exp(chunk_sub(chunk_min(fresh, old), greater));
-        const chunk sum = chunk_load(spread + at, count);
+        const chunk old = chunk_load(lead + at, count);
+        exp_strip_put(&lessers, at, chunk_sub(chunk_min(fresh, old), chunk_max(fresh, old)));
+    });
+    exp_strip_finish(&lessers, given.lanes);
+    EACH_CHUNK(given.lanes, {
+        const chunk old = chunk_load(lead + at, count), sum = chunk_load(spread + at, count);
+        const chunk lesser = exp_strip_get(&lessers, at);
         chunk_store(spread + at, chunk_if_less(fresh, old, chunk_add(sum, lesser), chunk_fma(sum, lesser, chunk_all(1))), count);
+        const chunk grown = chunk_add(chunk_max(fresh, old), chunk_all(log_keep));
+        chunk_store(lead + at, chunk_add(grown, increments(&given, at, count)), count);
     });
 }
 
@@ -50,12 +58,19 @@ static void accumulate(const onset_evidence *evidence, double share, double *sum
 static double tilt(const double *values, double scale, double cap, const double *logs, double shift,
                    double *terms, size_t length) {
     chunk totals = chunk_all(0);
-    EACH_CHUNK(length, {
-        const chunk z = chunk_min(chunk_all(cap), chunk_mul(chunk_all(scale), chunk_load(values + at, count)));
-        const chunk term = chunk_quick_exp(chunk_add(chunk_add(z, chunk_load(logs + at, count)), chunk_all(shift)));
-        chunk_store(terms + at, term, count);
-        totals = chunk_add(totals, chunk_pad(term, count, 0));
-    });
+    exp_strip strip;
+    for (size_t first = 0; first < length; first += STRIP) {
+        const size_t part = length - first < STRIP ? length - first : STRIP;
+        EACH_CHUNK(part, {
+            const chunk z = chunk_min(chunk_all(cap), chunk_mul(chunk_all(scale), chunk_load(values + first + at, count)));
+            exp_strip_put(&strip, at, chunk_add(chunk_add(z, chunk_load(logs + first + at, count)), chunk_all(shift)));
+        });
+        exp_strip_finish(&strip, part);
+        EACH_CHUNK(part, {
+            chunk_store(terms + first + at, exp_strip_get(&strip, at), count);
+            totals = chunk_add(totals, chunk_pad(exp_strip_get(&strip, at), count, 0));
+        });
+    }
     return chunk_sum(totals);
 }
 

@@ -14,7 +14,7 @@ local source = require "onset.model.source"
 local scales = {}
 
 local DEPTH, AGREEMENT, MOST_GRID_DIM, MOST_BITS = 350, 1e-4, 2, 12
-local FEWEST_DRAWS, MOST_DRAWS, MOST_WORK = 1024, 8192, 2e7
+local FEWEST_DRAWS, MOST_DRAWS, MOST_WORK = 1024, 32768, 2e7
 local DEAR, ANCHORS, ANCHORS_OF_CALLBACKS, RIVALS = 2e4, 256, 64, 48
 
 --- Weights nodes by their probability under a model.
@@ -131,17 +131,16 @@ end
 ---@param seed integer
 ---@return number
 local function common_scale(sides, cap, seed)
-  local least = math.huge
+  local befores, least = sides.before:at_spares(function(before) return before end), math.huge
   for _, side in ipairs { sides.after, sides.before } do
     local family, roots = family_of(side, 1, "scale"), {}
     local rivals = native.stratify(side.points, math.min(RIVALS, #side.points))
-    sides.before:at_spares(function(before)
+    for _, before in ipairs(befores) do
       local solver = solver_for(before, side, cap, seed)
       solver.anchors = 0
       local found = select(2, family:try(rivals, solver))
       table.move(found, 1, #found, #roots + 1, roots)
-      return true
-    end)
+    end
     least = math.min(least, visible(native.array(roots))[1])
   end
   return least
