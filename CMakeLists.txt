@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(onset VERSION 0.1.0 LANGUAGES C)
+project(onset VERSION 0.2.0 LANGUAGES C)
 
 option(ONSET_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 include(CTest)

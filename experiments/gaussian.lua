@@ -27,18 +27,27 @@ local detectors, studies = {}, {}
 for _, score in ipairs { "hyvarinen", "log" } do
   local detector = onset.detector { before = before, after = after, score = score, change = change }
   detectors[score] = detector
-  studies[score] = onset.simulate { detector = detector, after = truth, alpha = alphas, runs = 1000, seed = 1 }
+  studies[score] =
+    onset.simulate { detector = detector, after = truth, alpha = alphas, runs = 1000, seed = 1 }
   print(detector)
   print(studies[score], "\n")
 end
 
 local rng = onset.rng(1)
 print "One run, in which observation 11 is the first from N(2, sd 2):"
-print(detectors.hyvarinen:run(function(t) return t <= 10 and rng:normal() or truth:sample(rng) end), "\n")
+print(
+  detectors.hyvarinen:run(function(t) return t <= 10 and rng:normal() or truth:sample(rng) end),
+  "\n"
+)
 
 local comparison = onset.compare(studies)
 for _, kind in ipairs { "delay", "time", "low_ess", "acceptance" } do
   local name = kind:gsub("_", "-")
-  comparison:plot(("%s/gaussian-%s.svg"):format(folder, name), { kind = kind, title = "Gaussian model, unknown mean and sd" })
+  comparison:plot(
+    ("%s/gaussian-%s.svg"):format(folder, name),
+    { kind = kind, title = "Gaussian model, unknown mean and sd" }
+  )
 end
-print(("Wrote gaussian-delay.svg, -time.svg, -low-ess.svg and -acceptance.svg in %s"):format(folder))
+print(
+  ("Wrote gaussian-delay.svg, -time.svg, -low-ess.svg and -acceptance.svg in %s"):format(folder)
+)

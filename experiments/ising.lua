@@ -26,18 +26,34 @@ print(detector, "\n")
 
 local old, new = before:draw(FIRST_NEW, { seed = 1 }), truth:draw(200, { seed = 2 })
 local run = detector:run(function(t) return t < FIRST_NEW and old[t] or new[t] end)
-print(("One run, in which the coupling goes from %g to %g at observation %d:"):format(OLD, NEW, FIRST_NEW))
+print(
+  ("One run, in which the coupling goes from %g to %g at observation %d:"):format(
+    OLD,
+    NEW,
+    FIRST_NEW
+  )
+)
 print(run, "\n")
 
 -- The rival is told the new coupling.
-local told = onset.detector { before = before, after = truth, change = onset.change.geometric { mean = 30 } }
+local told =
+  onset.detector { before = before, after = truth, change = onset.change.geometric { mean = 30 } }
 local studies = {}
 for name, rule in pairs { ["unknown coupling"] = detector, ["known coupling"] = told } do
-  studies[name] = onset.simulate { detector = rule, after = truth, alpha = { 0.01, 0.05, 0.1, 0.2, 0.4 }, runs = 400, seed = 1 }
+  studies[name] = onset.simulate {
+    detector = rule,
+    after = truth,
+    alpha = { 0.01, 0.05, 0.1, 0.2, 0.4 },
+    runs = 400,
+    seed = 1,
+  }
 end
 local comparison = onset.compare(studies)
 print(comparison)
 
 comparison:plot(folder .. "/ising-delay.svg", { title = "Ising lattice: delay" })
-run:plot(folder .. "/ising-posterior.svg", { kind = "posterior", title = "Ising lattice: at the alarm" })
+run:plot(
+  folder .. "/ising-posterior.svg",
+  { kind = "posterior", title = "Ising lattice: at the alarm" }
+)
 print(("Wrote ising-delay.svg and -posterior.svg in %s"):format(folder))

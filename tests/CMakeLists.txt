@@ -21,7 +21,7 @@ foreach(spec IN LISTS specs)
   get_filename_component(name ${spec} NAME_WE)
   add_spec(${name} ${spec})
   # The specs that lean hardest on the vector kernels also run on the narrower instruction sets.
-  if(name MATCHES "^(random_programs|detector|simulate|rng)_spec$")
+  if(name MATCHES "^(random_programs|detector|particles|simulate|rng)_spec$")
     add_spec(${name}_portable ${spec} ONSET_ISA=portable)
     add_spec(${name}_avx2 ${spec} ONSET_ISA=avx2)
   endif()

@@ -19,7 +19,8 @@ end
 ---@return string
 function format.within(value, spread)
   local digits = math.ceil(math.log(math.abs(value) / spread, 10)) + 2
-  return 4 < digits and digits < 18 and ("%%.%dg"):format(digits):format(value) or format.value(value)
+  return 4 < digits and digits < 18 and ("%%.%dg"):format(digits):format(value)
+    or format.value(value)
 end
 
 --- Rows as `format.table` shows them, where the named fields vary by each row's `sd`.

@@ -179,8 +179,14 @@ end
 --- Salts keep apart the different uses of one seed. Observations in a study have 0, and kernels
 --- number their own from 100.
 rng.salt = {
-  generator = 1, series = 2, change = 3, calibration = 4, scale = 5, check = 6,
-  before_truth = 7, after_truth = 8,
+  generator = 1,
+  series = 2,
+  change = 3,
+  calibration = 4,
+  scale = 5,
+  check = 6,
+  before_truth = 7,
+  after_truth = 8,
   before_particles = 10, -- and 11
   after_particles = 12, -- and 13
 }

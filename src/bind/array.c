@@ -109,7 +109,8 @@ void onset_open_array(lua_State *L) {
         {"__newindex", assign_element}, {"__len", count_elements}, {NULL, NULL}};
     static const luaL_Reg functions[] = {{"array", onset_array_from_series},
                                          {"is_array", is_array},
-                                         {"filled", filled_array}, {"join", join_arrays},
+                                         {"filled", filled_array},
+                                         {"join", join_arrays},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     luaL_newmetatable(L, TYPE);

@@ -44,7 +44,8 @@ static int run_lanes(lua_State *L) {
         if (handle->function.random) at = onset_draws_lane(block->draws, self->lane);
         call_plain(L, 3, handle, block->in ? block->in + self->lane : NULL, self->stride,
                    handle->function.random ? &at : NULL, block->shared ? top : 0);
-        if (!onset_read_row(L, top + 1, block->out + self->lane, handle->output_width, self->stride))
+        if (!onset_read_row(L, top + 1, block->out + self->lane, handle->output_width,
+                            self->stride))
             return lua_error(L);
         lua_settop(L, top);
     }
@@ -110,16 +111,18 @@ static onset_status call_once(const onset_function *function, const double *in, 
 
 int onset_new_callback(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
-    onset_handle *handle = onset_push_handle(L, onset_flag_field(L, 1, "witness") ? ONSET_HANDLE_WITNESS : ONSET_HANDLE_CALLBACK);
+    onset_handle *handle = onset_push_handle(
+        L, onset_flag_field(L, 1, "witness") ? ONSET_HANDLE_WITNESS : ONSET_HANDLE_CALLBACK);
     const size_t inputs = onset_read_signature(L, 1, handle);
-    handle->function = (onset_function){.inputs = inputs,
-                                        .outputs = onset_width_or_one(handle->output_width),
-                                        .parameters = (size_t)onset_number_field(L, 1, "parameters"),
-.cost = 1000.0 * (double)(inputs + 1),
-                                        .random = onset_flag_field(L, 1, "random"),
-                                        .serial = true,
-                                        .evaluate = call_block,
-                                        .evaluate_one = call_once};
+    handle->function =
+        (onset_function){.inputs = inputs,
+                         .outputs = onset_width_or_one(handle->output_width),
+                         .parameters = (size_t)onset_number_field(L, 1, "parameters"),
+                         .cost = 1000.0 * (double)(inputs + 1),
+                         .random = onset_flag_field(L, 1, "random"),
+                         .serial = true,
+                         .evaluate = call_block,
+                         .evaluate_one = call_once};
     return 1;
 }
 
@@ -128,7 +131,8 @@ static int replay(lua_State *L) {
     const onset_handle *handle = (const onset_handle *)failure->culprit;
     onset_find_handle(L, failure->culprit);
     if (lua_isnil(L, 2) || lua_getiuservalue(L, 2, 1) != LUA_TFUNCTION) return 0;
-    call_plain(L, 3, handle, failure->point, 1, handle->function.random ? &failure->address : NULL, 0);
+    call_plain(L, 3, handle, failure->point, 1, handle->function.random ? &failure->address : NULL,
+               0);
     return 0;
 }
 

@@ -14,8 +14,10 @@ static int new_core(lua_State *L) {
     const onset_rule rule = onset_check_rule(L, 1);
     const double threshold = luaL_checknumber(L, 3);
     const size_t width = onset_check_size(L, 4), dim = onset_width_or_one(width);
-    const onset_function *increment = lua_istable(L, 2) ? NULL : &onset_check_scorer(L, 2)->function;
-    onset_core *self = onset_push_object(L, TYPE, sizeof *self + dim * sizeof(double), ONSET_CORE_REFERENCES);
+    const onset_function *increment =
+        lua_istable(L, 2) ? NULL : &onset_check_scorer(L, 2)->function;
+    onset_core *self =
+        onset_push_object(L, TYPE, sizeof *self + dim * sizeof(double), ONSET_CORE_REFERENCES);
     onset_keep(L, 1, ONSET_CORE_RULE);
     onset_keep(L, 2, ONSET_CORE_INCREMENTS);
     if (!increment) {
@@ -23,7 +25,9 @@ static int new_core(lua_State *L) {
         self->filter = onset_push_filter(L, &particles);
         lua_setiuservalue(L, -2, ONSET_CORE_FILTER);
     }
-    luaL_argcheck(L, dim == (increment ? increment->inputs : self->filter->rule.after->fit->parameters), 4, "does not fit the models");
+    luaL_argcheck(
+        L, dim == (increment ? increment->inputs : self->filter->rule.after->fit->parameters), 4,
+        "does not fit the models");
     self->detector = onset_detector_make(rule, increment, threshold);
     self->state = onset_detector_start(&self->detector);
     self->width = width;
@@ -34,7 +38,8 @@ static onset_status update_filter(lua_State *L, onset_core *self, onset_job *job
     onset_call call;
     onset_core_begin(L, self, &call);
     self->is_busy = true;
-    const onset_status status = onset_filter_update(self->filter, &self->detector, &self->state, self->observation, &call.job);
+    const onset_status status = onset_filter_update(self->filter, &self->detector, &self->state,
+                                                    self->observation, &call.job);
     self->is_busy = false;
     job->failure = call.job.failure;
     return status;
@@ -47,7 +52,9 @@ static int update(lua_State *L) {
     onset_job job = {.host = L};
     onset_status status;
     if (onset_read_row(L, 2, self->observation, self->width, 1)) {
-        status = self->filter ? update_filter(L, self, &job) : onset_detector_update(&self->detector, &self->state, self->observation, &job);
+        status = self->filter ? update_filter(L, self, &job)
+                              : onset_detector_update(&self->detector, &self->state,
+                                                      self->observation, &job);
     } else {
         job.failure.position = (uint64_t)self->state.time + 1;
         status = onset_job_refuse(&job, lua_istable(L, 1) && lua_rawlen(L, 1) == 0
@@ -78,7 +85,8 @@ static onset_status scan_filter(lua_State *L, onset_core *self, onset_detector_s
                                 const onset_series *series, onset_call *call) {
     onset_core_begin(L, self, call);
     onset_filter *filter = onset_push_filter(L, &self->filter->rule);
-    const onset_status status = onset_filter_scan(filter, &self->detector, state, series, &call->job);
+    const onset_status status =
+        onset_filter_scan(filter, &self->detector, state, series, &call->job);
     if (status == ONSET_OK) onset_core_adopt(L, self, filter);
     return status;
 }
@@ -95,8 +103,9 @@ static int scan(lua_State *L) {
     onset_detector_state state = onset_detector_start(&self->detector);
     onset_call call;
     onset_call_begin(&call, L);
-    const onset_status status = self->filter ? scan_filter(L, self, &state, &series, &call)
-                                             : onset_detector_scan(&self->detector, &state, &series, &call.job);
+    const onset_status status =
+        self->filter ? scan_filter(L, self, &state, &series, &call)
+                     : onset_detector_scan(&self->detector, &state, &series, &call.job);
     if (status == ONSET_OK) self->state = state;
     return onset_call_finish(L, &call.job, status, 1);
 }

@@ -47,7 +47,8 @@ static onset_nodes pop_nodes(lua_State *L, size_t dim) {
     lua_getfield(L, table, "log_weights");
     nodes.log_weights = pop_numbers(L, nodes.count);
     lua_getfield(L, table, "checks");
-    while (nodes.check_count < ONSET_MAX_CHECKS && lua_geti(L, -1, (lua_Integer)nodes.check_count + 1))
+    while (nodes.check_count < ONSET_MAX_CHECKS &&
+           lua_geti(L, -1, (lua_Integer)nodes.check_count + 1))
         nodes.checks[nodes.check_count++] = pop_numbers(L, nodes.count);
     lua_settop(L, table - 1);
     return nodes;
@@ -57,8 +58,10 @@ static onset_nodes pop_nodes(lua_State *L, size_t dim) {
 static void read_solver(lua_State *L, int table, holder *self) {
     onset_solver *solver = &self->constants.solver;
     solver->kernel = function_field(L, table, "kernel");
-    luaL_argcheck(L, solver->kernel && solver->kernel->outputs <= 2 &&
-                         solver->kernel->parameters == onset_family_width(&self->family), 1, "a bad solver");
+    luaL_argcheck(L,
+                  solver->kernel && solver->kernel->outputs <= 2 &&
+                      solver->kernel->parameters == onset_family_width(&self->family),
+                  1, "a bad solver");
     solver->finds_scales = self->family.role == ONSET_SCALE;
     solver->is_continuous = onset_flag_field(L, table, "is_continuous");
     if (solver->finds_scales) {
@@ -67,7 +70,8 @@ static void read_solver(lua_State *L, int table, holder *self) {
         self->constants.anchor_count = (size_t)onset_number_field(L, table, "anchors");
     }
     lua_getfield(L, table, "levels");
-    while (solver->level_count < ONSET_MAX_LEVELS && lua_geti(L, -1, (lua_Integer)solver->level_count + 1))
+    while (solver->level_count < ONSET_MAX_LEVELS &&
+           lua_geti(L, -1, (lua_Integer)solver->level_count + 1))
         solver->levels[solver->level_count++] = pop_nodes(L, solver->kernel->inputs);
     self->family.constants = &self->constants;
 }
@@ -84,10 +88,13 @@ static int new_family(lua_State *L) {
     family->features = function_field(L, 1, "features");
     family->fit = function_field(L, 1, "fit");
     family->witness = function_field(L, 1, "witness");
-    if (!family->decode || !family->fit || !family->witness) return luaL_argerror(L, 1, "a function is missing");
+    if (!family->decode || !family->fit || !family->witness)
+        return luaL_argerror(L, 1, "a function is missing");
     const size_t size = onset_family_size(family), width = onset_family_width(family);
-    luaL_argcheck(L, family->fit->inputs == (family->features ? family->features->outputs : width) &&
-                         family->witness->inputs == size + family->fit->parameters, 1, "the functions do not fit together");
+    luaL_argcheck(L,
+                  family->fit->inputs == (family->features ? family->features->outputs : width) &&
+                      family->witness->inputs == size + family->fit->parameters,
+                  1, "the functions do not fit together");
     lua_getfield(L, 1, "is_whole");
     family->is_whole = pop_numbers(L, size);
     lua_getfield(L, 1, "role");
@@ -99,7 +106,8 @@ static int new_family(lua_State *L) {
     luaL_argcheck(L, points->count > 0, 2, "must not be empty");
     onset_call call;
     onset_call_begin(&call, L);
-    return onset_call_finish(L, &call.job, onset_family_open(family, points->data, points->count, &call.job), 1);
+    return onset_call_finish(L, &call.job,
+                             onset_family_open(family, points->data, points->count, &call.job), 1);
 }
 
 // family:constants() gives one for each particle of the prior, and NaN for an invalid particle.
@@ -108,7 +116,9 @@ static int list_constants(lua_State *L) {
     double *constants = onset_push_array(L, prior->count, 0)->data;
     for (size_t i = 0; i < prior->count; i++) {
         double *particle = onset_particle(prior, i);
-        constants[i] = *onset_row(particle, ONSET_ROW_PRIOR) > -INFINITY ? *onset_row(particle, ONSET_ROW_CONSTANT) : NAN;
+        constants[i] = *onset_row(particle, ONSET_ROW_PRIOR) > -INFINITY
+                           ? *onset_row(particle, ONSET_ROW_CONSTANT)
+                           : NAN;
     }
     return 1;
 }
@@ -119,7 +129,8 @@ static int stratify(lua_State *L) {
     const size_t count = onset_check_size(L, 2);
     luaL_argcheck(L, count > 0 && count <= rows->count, 2, "out of range");
     double *kept = onset_push_array(L, count, rows->width)->data;
-    const onset_status status = onset_stratify(rows->data, rows->count, onset_width_or_one(rows->width), count, kept);
+    const onset_status status =
+        onset_stratify(rows->data, rows->count, onset_width_or_one(rows->width), count, kept);
     return onset_call_finish(L, &(onset_job){0}, status, 1);
 }
 
@@ -136,14 +147,17 @@ onset_particle_rule onset_check_particle_rule(lua_State *L, int table) {
     lua_getfield(L, table, "timing");
     rule.timing = onset_check_rule(L, lua_gettop(L));
     lua_pop(L, 4);
-    luaL_argcheck(L, onset_rule_has_odds(&rule.timing) && rule.before->fit->parameters == rule.after->fit->parameters,
+    luaL_argcheck(L,
+                  onset_rule_has_odds(&rule.timing) &&
+                      rule.before->fit->parameters == rule.after->fit->parameters,
                   table, "not a particle rule");
     return rule;
 }
 
 void onset_open_family(lua_State *L) {
     static const luaL_Reg methods[] = {{"constants", list_constants}, {NULL, NULL}};
-    static const luaL_Reg functions[] = {{"family", new_family}, {"stratify", stratify}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"family", new_family}, {"stratify", stratify}, {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     luaL_setfuncs(L, functions, 0);
 }

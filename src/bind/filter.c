@@ -63,7 +63,8 @@ static int posterior(lua_State *L) {
         if (status == ONSET_OK) lua_pushboolean(L, false);
         return onset_call_finish(L, &call.job, status, 1);
     }
-    memcpy(onset_push_array(L, found.count, 0)->data, found.probabilities, found.count * sizeof(double));
+    memcpy(onset_push_array(L, found.count, 0)->data, found.probabilities,
+           found.count * sizeof(double));
     lua_setfield(L, -2, "probabilities");
     lua_pushinteger(L, found.change);
     lua_setfield(L, -2, "change");
@@ -88,7 +89,8 @@ static int import_filter(lua_State *L) {
     onset_core *core = check_particles(L, &call);
     const onset_array *numbers = onset_check_rows(L, 2, 1);
     onset_filter *filter = onset_push_filter(L, &core->filter->rule);
-    const onset_status status = onset_filter_import(filter, numbers->data, numbers->count, &call.job);
+    const onset_status status =
+        onset_filter_import(filter, numbers->data, numbers->count, &call.job);
     if (status == ONSET_OK) {
         onset_core_adopt(L, core, filter);
         lua_pushboolean(L, true);

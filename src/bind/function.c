@@ -180,15 +180,20 @@ static int new_pipeline(lua_State *L) {
 // native.varied(samplers, streams_each [, rows]), where nothing else may keep the list.
 static int new_varied(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
-    onset_varied varied = {.sampler_count = lua_rawlen(L, 1), .streams_each = onset_check_size(L, 2)};
+    onset_varied varied = {.sampler_count = lua_rawlen(L, 1),
+                           .streams_each = onset_check_size(L, 2)};
     luaL_argcheck(L, varied.sampler_count > 0 && varied.streams_each > 0, 1, "must not be empty");
     lua_settop(L, 3);
-    const onset_function **samplers = lua_newuserdatauv(L, varied.sampler_count * sizeof(void *), 1);
+    const onset_function **samplers =
+        lua_newuserdatauv(L, varied.sampler_count * sizeof(void *), 1);
     onset_keep(L, 1, 1);
     for (size_t i = 0; i < varied.sampler_count; i++, lua_pop(L, 1)) {
         lua_rawgeti(L, 1, (lua_Integer)i + 1);
         samplers[i] = &onset_check_handle(L, -1)->function;
-        luaL_argcheck(L, samplers[i]->inputs == samplers[0]->inputs && samplers[i]->outputs == samplers[0]->outputs, 1, "differ in shape");
+        luaL_argcheck(L,
+                      samplers[i]->inputs == samplers[0]->inputs &&
+                          samplers[i]->outputs == samplers[0]->outputs,
+                      1, "differ in shape");
     }
     if (samplers[0]->inputs > 0) {
         const onset_array *rows = onset_check_rows(L, 3, samplers[0]->inputs);
@@ -211,7 +216,8 @@ void onset_open_function(lua_State *L) {
                                        {"cost", cost},      {NULL, NULL}};
     static const luaL_Reg functions[] = {{"callback", onset_new_callback},
                                          {"table", new_table},
-                                         {"pipeline", new_pipeline}, {"varied", new_varied},
+                                         {"pipeline", new_pipeline},
+                                         {"varied", new_varied},
                                          {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     luaL_setfuncs(L, functions, 0);

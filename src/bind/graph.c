@@ -147,11 +147,17 @@ static int lower(lua_State *L) {
 }
 
 void onset_open_graph(lua_State *L) {
-    static const luaL_Reg methods[] = {{"constant", constant},     {"leaf", leaf},
-                                       {"apply", apply},           {"gather", gather},
-                                       {"gradient", gradient},     {"differences", differences},
-                                       {"substitute", substitute}, {"lower", lower},
-                                       {"stage", stage}, {"release", release},       {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"constant", constant},
+                                       {"leaf", leaf},
+                                       {"apply", apply},
+                                       {"gather", gather},
+                                       {"gradient", gradient},
+                                       {"differences", differences},
+                                       {"substitute", substitute},
+                                       {"lower", lower},
+                                       {"stage", stage},
+                                       {"release", release},
+                                       {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     lua_pushcfunction(L, new_graph);
     lua_setfield(L, -2, "graph");

@@ -42,7 +42,8 @@ static int run_study(lua_State *L) {
     study.seed = (uint64_t)luaL_checkinteger(L, push_field(L, "seed"));
     study.rule = onset_check_rule(L, push_field(L, "rule"));
     const int given = push_field(L, "particles");
-    const onset_particle_rule particles = lua_isnil(L, given) ? (onset_particle_rule){0} : onset_check_particle_rule(L, given);
+    const onset_particle_rule particles =
+        lua_isnil(L, given) ? (onset_particle_rule){0} : onset_check_particle_rule(L, given);
     const size_t outputs = particles.after ? particles.after->fit->parameters : 1;
     study.before = read_increments(L, "before", outputs);
     study.after = read_increments(L, "after", outputs);
@@ -50,7 +51,8 @@ static int run_study(lua_State *L) {
     const int progress = push_field(L, "progress");
 
     lua_newtable(L);
-    study.tallies = add_result(L, "tallies", particles.after ? ONSET_PARTICLE_TALLIES : ONSET_TALLIES, thresholds->count);
+    study.tallies = add_result(
+        L, "tallies", particles.after ? ONSET_PARTICLE_TALLIES : ONSET_TALLIES, thresholds->count);
     if (onset_flag_field(L, 1, "alarms"))
         study.alarms = add_result(L, "alarms", study.runs, thresholds->count);
     if (onset_flag_field(L, 1, "peaks")) study.peaks = add_result(L, "peaks", study.runs, 0);
@@ -58,8 +60,9 @@ static int run_study(lua_State *L) {
     onset_call call;
     onset_call_begin(&call, L);
     call.progress = lua_isfunction(L, progress) ? progress : 0;
-    const onset_status status = particles.after ? onset_particle_study_run(&study, &particles, &call.job)
-                                                : onset_study_run(&study, &call.job);
+    const onset_status status = particles.after
+                                    ? onset_particle_study_run(&study, &particles, &call.job)
+                                    : onset_study_run(&study, &call.job);
     return onset_call_finish(L, &call.job, status, 1);
 }
 

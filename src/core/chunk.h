@@ -1,6 +1,6 @@
-// Sixteen numbers at a time, for *_kernels.c. A chunk is several of the processor's vectors, and each
-// operation is done on all of them before the next begins. A long chain of dependent operations then
-// keeps the processor busy, where a vectorised loop would leave it waiting.
+// Sixteen numbers at a time, for *_kernels.c. A chunk is several of the processor's vectors, and
+// each operation is done on all of them before the next begins. A long chain of dependent
+// operations then keeps the processor busy, where a vectorised loop would leave it waiting.
 #ifndef ONSET_CORE_CHUNK_H
 #define ONSET_CORE_CHUNK_H
 
@@ -52,8 +52,12 @@ ONSET_INLINE chunk chunk_if_less(chunk a, chunk b, chunk yes, chunk no) {
 
 // The first two give b if either is NaN. The third is a * b + c, rounded once where that is quick.
 #ifdef ONSET_INTRINSIC
-ONSET_INLINE chunk chunk_max(chunk a, chunk b) { CHUNK_OF(ONSET_INTRINSIC(max)(a.part[p], b.part[p])); }
-ONSET_INLINE chunk chunk_min(chunk a, chunk b) { CHUNK_OF(ONSET_INTRINSIC(min)(a.part[p], b.part[p])); }
+ONSET_INLINE chunk chunk_max(chunk a, chunk b) {
+    CHUNK_OF(ONSET_INTRINSIC(max)(a.part[p], b.part[p]));
+}
+ONSET_INLINE chunk chunk_min(chunk a, chunk b) {
+    CHUNK_OF(ONSET_INTRINSIC(min)(a.part[p], b.part[p]));
+}
 ONSET_INLINE chunk chunk_fma(chunk a, chunk b, chunk c) {
     CHUNK_OF(ONSET_INTRINSIC(fmadd)(a.part[p], b.part[p], c.part[p]));
 }
@@ -71,18 +75,29 @@ ONSET_INLINE chunk_part part_load(const double *values) {
 
 #if defined(ONSET_BUILD_avx512)
 #define PART_MASK(count) (__mmask8)((count) >= 8 ? 0xff : (count) > 0 ? (1 << (count)) - 1 : 0)
-ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return _mm512_maskz_loadu_pd(PART_MASK(count), values); }
-ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) { _mm512_mask_storeu_pd(values, PART_MASK(count), part); }
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) {
+    return _mm512_maskz_loadu_pd(PART_MASK(count), values);
+}
+ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
+    _mm512_mask_storeu_pd(values, PART_MASK(count), part);
+}
 #elif defined(ONSET_BUILD_avx2)
-#define PART_MASK(count) _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3))
-ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return _mm256_maskload_pd(values, PART_MASK(count)); }
+#define PART_MASK(count)                                                                           \
+    _mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3))
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) {
+    return _mm256_maskload_pd(values, PART_MASK(count));
+}
 ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
     // A masked store is slow on some processors.
-    if (count >= 4) _mm256_storeu_pd(values, part);
-    else if (count > 0) _mm256_maskstore_pd(values, PART_MASK(count), part);
+    if (count >= 4)
+        _mm256_storeu_pd(values, part);
+    else if (count > 0)
+        _mm256_maskstore_pd(values, PART_MASK(count), part);
 }
 #else
-ONSET_INLINE chunk_part part_load_some(const double *values, int count) { return (chunk_part){count > 0 ? values[0] : 0, count > 1 ? values[1] : 0}; }
+ONSET_INLINE chunk_part part_load_some(const double *values, int count) {
+    return (chunk_part){count > 0 ? values[0] : 0, count > 1 ? values[1] : 0};
+}
 ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
     if (count > 0) values[0] = part[0];
     if (count > 1) values[1] = part[1];
@@ -91,7 +106,8 @@ ONSET_INLINE void part_store_some(double *values, chunk_part part, int count) {
 
 // Past the first `count` lanes, which may be all, this gives zeros and the next writes nothing.
 ONSET_INLINE chunk chunk_load(const double *values, size_t count) {
-    CHUNK_OF(count < CHUNK ? part_load_some(values + (size_t)p * ONSET_VECTOR_WIDTH, (int)count - p * ONSET_VECTOR_WIDTH)
+    CHUNK_OF(count < CHUNK ? part_load_some(values + (size_t)p * ONSET_VECTOR_WIDTH,
+                                            (int)count - p * ONSET_VECTOR_WIDTH)
                            : part_load(values + (size_t)p * ONSET_VECTOR_WIDTH));
 }
 
@@ -100,7 +116,8 @@ ONSET_INLINE void chunk_store(double *values, chunk a, size_t count) {
     for (int p = 0; p < CHUNK_PARTS; p++) {
         const chunk_part part = a.part[p];
         if (count < CHUNK)
-            part_store_some(values + (size_t)p * ONSET_VECTOR_WIDTH, part, (int)count - p * ONSET_VECTOR_WIDTH);
+            part_store_some(values + (size_t)p * ONSET_VECTOR_WIDTH, part,
+                            (int)count - p * ONSET_VECTOR_WIDTH);
         else
             memcpy(values + (size_t)p * ONSET_VECTOR_WIDTH, &part, sizeof part);
     }
@@ -128,11 +145,13 @@ ONSET_INLINE double chunk_sum(chunk a) {
 }
 
 // Adds the low bits of b to the exponent of a. Those of a NaN are zeros.
-ONSET_INLINE chunk chunk_scale(chunk a, chunk b) { CHUNK_OF((chunk_part)((chunk_bits)a.part[p] + ((chunk_bits)b.part[p] << 52))); }
+ONSET_INLINE chunk chunk_scale(chunk a, chunk b) {
+    CHUNK_OF((chunk_part)((chunk_bits)a.part[p] + ((chunk_bits)b.part[p] << 52)));
+}
 
 // Exponentials for weights, which need ten digits and not sixteen, in half the time of a library's.
-// They are made in two passes, as short loops overlap better. A result lies between 2^-560 and 2^1010,
-// or is NaN.
+// They are made in two passes, as short loops overlap better. A result lies between 2^-560 and
+// 2^1010, or is NaN.
 enum { STRIP = 16 * CHUNK };
 
 typedef struct {
@@ -141,7 +160,8 @@ typedef struct {
 
 ONSET_INLINE void exp_strip_put(exp_strip *strip, size_t at, chunk x) {
     const chunk rounder = chunk_all(0x1.8p52);
-    const chunk power = chunk_min(chunk_all(1010), chunk_max(chunk_all(-560), chunk_mul(x, chunk_all(M_LOG2E))));
+    const chunk power =
+        chunk_min(chunk_all(1010), chunk_max(chunk_all(-560), chunk_mul(x, chunk_all(M_LOG2E))));
     const chunk whole = chunk_add(power, rounder);
     chunk_store(strip->exponents + at, whole, CHUNK);
     chunk_store(strip->values + at, chunk_sub(power, chunk_sub(whole, rounder)), CHUNK);
@@ -151,18 +171,22 @@ ONSET_INLINE void exp_strip_put(exp_strip *strip, size_t at, chunk x) {
 ONSET_INLINE void exp_strip_finish(exp_strip *strip, size_t length) {
     for (size_t at = 0; at < length; at += CHUNK) {
         const chunk r = chunk_load(strip->values + at, CHUNK);
-        chunk sum = chunk_fma(r, chunk_all(1.5297323827523586e-05), chunk_all(0.00015461444698383804));
+        chunk sum =
+            chunk_fma(r, chunk_all(1.5297323827523586e-05), chunk_all(0.00015461444698383804));
         sum = chunk_fma(r, sum, chunk_all(0.0013333502385916387));
         sum = chunk_fma(r, sum, chunk_all(0.009618056678524377));
         sum = chunk_fma(r, sum, chunk_all(0.055504108839098065));
         sum = chunk_fma(r, sum, chunk_all(0.24022650922288774));
         sum = chunk_fma(r, sum, chunk_all(0.6931471805599453));
         sum = chunk_fma(r, sum, chunk_all(1));
-        chunk_store(strip->values + at, chunk_scale(sum, chunk_load(strip->exponents + at, CHUNK)), CHUNK);
+        chunk_store(strip->values + at, chunk_scale(sum, chunk_load(strip->exponents + at, CHUNK)),
+                    CHUNK);
     }
 }
 
-ONSET_INLINE chunk exp_strip_get(const exp_strip *strip, size_t at) { return chunk_load(strip->values + at, CHUNK); }
+ONSET_INLINE chunk exp_strip_get(const exp_strip *strip, size_t at) {
+    return chunk_load(strip->values + at, CHUNK);
+}
 
 // Runs statements for each chunk of `length` numbers, which starts at `at` and has `count` of them.
 #define EACH_CHUNK(length, ...)                                                                    \

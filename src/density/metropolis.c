@@ -45,7 +45,10 @@ static void draw_noise(mover *move) {
 // Completes log_ratio, which comes in holding the proposal's own part, and accepts by it.
 static onset_status decide(mover *move) {
     const size_t last = move->dim * ONSET_BLOCK;
-    onset_block block = {.lanes = move->lanes, .in = move->proposal, .out = move->proposal + last, .scratch = move->scratch};
+    onset_block block = {.lanes = move->lanes,
+                         .in = move->proposal,
+                         .out = move->proposal + last,
+                         .scratch = move->scratch};
     ONSET_TRY(onset_modes_evaluate(move->self->modes, move->self->log_density, &block, move->job));
     double bar[ONSET_BLOCK];
     onset_random_block()->uniform(move->draws, move->slot++, bar);

@@ -130,7 +130,10 @@ static onset_status advance(const onset_batch *batch, columns *active, onset_job
     const onset_rule *rule = &study->rule;
     const onset_increments *side = active->changed ? &study->after : &study->before;
     const onset_draws draws = {{study->seed, 0}, active->count, active->stream, active->group};
-    const onset_block block = {.lanes = ONSET_GROUP * active->count, .out = active->z, .draws = &draws, .scratch = batch->sampler_scratch};
+    const onset_block block = {.lanes = ONSET_GROUP * active->count,
+                               .out = active->z,
+                               .draws = &draws,
+                               .scratch = batch->sampler_scratch};
     ONSET_TRY(side->sampler->evaluate(side->sampler, &block, job));
     if (batch->ratios && !side->exponentiated)
         ONSET_FOR_THIS_ISA(onset_vector).exp(active->z, active->z, block.lanes);

@@ -6,7 +6,8 @@ onset_rule onset_rule_geometric(double lower, double p) {
                         .lower = lower,
                         .upper = INFINITY,
                         .growth = {1 / (1 - p), p / (1 - p)},
-                        .log_keep = -log1p(-p), .log_hazard = log(p),
+                        .log_keep = -log1p(-p),
+                        .log_hazard = log(p),
                         .start = -INFINITY};
 }
 

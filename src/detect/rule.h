@@ -26,12 +26,12 @@ typedef struct {
 
 typedef struct {
     onset_rule_kind kind;
-    double lower;               // this many observations surely come before the change
-    double upper;               // at most this many do
-    onset_growth growth;        // of steady odds
+    double lower;                // this many observations surely come before the change
+    double upper;                // at most this many do
+    onset_growth growth;         // of steady odds
     double log_keep, log_hazard; // likewise
-    double start;               // of the statistic
-    const onset_function *step; // custom: (statistic, z) to statistic
+    double start;                // of the statistic
+    const onset_function *step;  // custom: (statistic, z) to statistic
 } onset_rule;
 
 onset_rule onset_rule_geometric(double lower, double p);

@@ -1,4 +1,5 @@
-// K(s) / s rises, and is a straight line for a normal D, so this is the Illinois method on that slope.
+// K(s) / s rises, and is a straight line for a normal D, so this is the Illinois method on that
+// slope.
 #include "detect/scale.h"
 
 #include <math.h>
@@ -22,9 +23,8 @@ static void narrow(bracket *ends, double scale, double moment, bool is_low) {
 static double next_scale(const bracket *ends) {
     if (ends->high == INFINITY) return 2 * ends->low;
     if (ends->low == 0) return ends->high / 2;
-    const double share = ends->high_slope < INFINITY
-                             ? ends->low_slope / (ends->low_slope - ends->high_slope)
-                             : 0.5;
+    const double share =
+        ends->high_slope < INFINITY ? ends->low_slope / (ends->low_slope - ends->high_slope) : 0.5;
     return ends->low + (ends->high - ends->low) * share;
 }
 

@@ -173,7 +173,9 @@ static onset_status run_one(const onset_function *function, const double *in, do
     return ONSET_OK;
 }
 
-static void run_prologue(onset_program *program) { run_lane(program, program->slots, 0, program->prologue_length); }
+static void run_prologue(onset_program *program) {
+    run_lane(program, program->slots, 0, program->prologue_length);
+}
 
 const onset_evaluator_kernels ONSET_FOR_THIS_ISA(onset_evaluator) = {
     .block = run_block, .one = run_one, .prologue = run_prologue};

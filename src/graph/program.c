@@ -131,7 +131,8 @@ onset_status onset_program_lower(onset_program *program, onset_graph *graph, siz
     onset_node_list order = onset_graph_order(graph, roots, outputs);
     *program = (onset_program){
         .function = {.inputs = inputs,
-                     .outputs = outputs, .parameters = parameters,
+                     .outputs = outputs,
+                     .parameters = parameters,
                      .cost = (double)(inputs + outputs),
                      .evaluate = onset_evaluator()->block,
                      .evaluate_one = onset_evaluator()->one},

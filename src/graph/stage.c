@@ -7,7 +7,8 @@
 enum { READS_INPUT = 1, READS_PARAMETER = 2, READS_BOTH = 3, MAY_BE_INFINITE = 4 };
 
 static unsigned char traits_of(const onset_node_data *data, const unsigned char *traits) {
-    unsigned char found = traits[data->operand[0]] | traits[data->operand[1]] | traits[data->operand[2]];
+    unsigned char found =
+        traits[data->operand[0]] | traits[data->operand[1]] | traits[data->operand[2]];
     switch (data->op) {
     case ONSET_OP_INPUT: return READS_INPUT;
     case ONSET_OP_PARAMETER: return READS_PARAMETER;
@@ -53,7 +54,8 @@ static affine scaled(onset_graph *graph, affine value, onset_op op, onset_node b
 static onset_node fused(onset_graph *graph, onset_op op, onset_node a, onset_node b) {
     const onset_node_data second = graph->nodes[b];
     const onset_node left = second.operand[0], right = second.operand[1];
-    if (op == ONSET_OP_MUL && a == b && second.op == ONSET_OP_SUB) return BINARY(GAP_SQUARED, left, right);
+    if (op == ONSET_OP_MUL && a == b && second.op == ONSET_OP_SUB)
+        return BINARY(GAP_SQUARED, left, right);
     if (op == ONSET_OP_ADD && second.op == ONSET_OP_GAP_SQUARED)
         return onset_graph_apply(graph, ONSET_OP_GAP_SQUARED_ADD, left, right, a);
     return onset_graph_binary(graph, op, a, b);
@@ -64,15 +66,15 @@ static affine summed(onset_graph *graph, onset_op op, affine a, affine b) {
     if (b.core == ONSET_ZERO) return (affine){a.factor, a.core, term};
     if (a.core == ONSET_ZERO)
         return (affine){onset_graph_binary(graph, op, ONSET_ZERO, b.factor), b.core, term};
-    if (a.factor == b.factor)
-        return (affine){a.factor, fused(graph, op, a.core, b.core), term};
+    if (a.factor == b.factor) return (affine){a.factor, fused(graph, op, a.core, b.core), term};
     const onset_node first = product_of(graph, a), second = product_of(graph, b);
     return (affine){ONSET_ONE, onset_graph_binary(graph, op, first, second), term};
 }
 
 // Moves a value's factor out of a product, which needs it to have no term.
 static affine as_product(onset_graph *graph, affine value) {
-    return value.term == ONSET_ZERO ? value : (affine){ONSET_ONE, value_of(graph, value), ONSET_ZERO};
+    return value.term == ONSET_ZERO ? value
+                                    : (affine){ONSET_ONE, value_of(graph, value), ONSET_ZERO};
 }
 
 // Returns false if the node has no such form.
@@ -84,7 +86,9 @@ static bool combine(onset_graph *graph, const onset_node_data *data, const unsig
     const bool a_is_factor = !(first & (READS_PARAMETER | MAY_BE_INFINITE));
     const bool b_is_factor = !(second & (READS_PARAMETER | MAY_BE_INFINITE));
     switch (data->op) {
-    case ONSET_OP_NEG: *result = scaled(graph, a, ONSET_OP_MUL, onset_graph_constant(graph, -1)); return true;
+    case ONSET_OP_NEG:
+        *result = scaled(graph, a, ONSET_OP_MUL, onset_graph_constant(graph, -1));
+        return true;
     case ONSET_OP_ADD:
     case ONSET_OP_SUB:
         // A difference such as x - mean may be of two large numbers, so it is taken as it stands.
@@ -96,7 +100,8 @@ static bool combine(onset_graph *graph, const onset_node_data *data, const unsig
         return b_is_factor;
     case ONSET_OP_MUL:
         if (a_is_factor || b_is_factor) {
-            *result = scaled(graph, a_is_factor ? b : a, ONSET_OP_MUL, a_is_factor ? a.term : b.term);
+            *result =
+                scaled(graph, a_is_factor ? b : a, ONSET_OP_MUL, a_is_factor ? a.term : b.term);
             return true;
         }
         if (a.core == ONSET_ZERO || b.core == ONSET_ZERO) return false;
@@ -110,15 +115,30 @@ static bool combine(onset_graph *graph, const onset_node_data *data, const unsig
     }
 }
 
+// Whether rounding could tip the result one way or the other, as it cannot a test for NaN or
+// infinity.
+static bool is_on_a_knife_edge(const onset_graph *graph, const onset_node_data *data) {
+    const onset_op op = data->op;
+    if (op == ONSET_OP_FLOOR || op == ONSET_OP_CEIL || op == ONSET_OP_MOD || op == ONSET_OP_FMOD ||
+        op == ONSET_OP_GATHER)
+        return true;
+    if (op != ONSET_OP_LT && op != ONSET_OP_LE && op != ONSET_OP_EQ) return false;
+    return data->operand[0] != data->operand[1] && !isinf(graph->nodes[data->operand[0]].value) &&
+           !isinf(graph->nodes[data->operand[1]].value);
+}
+
 static affine form_of(onset_graph *graph, onset_node node, const unsigned char *traits,
                       const affine *forms) {
     const onset_node_data data = graph->nodes[node];
     affine form = {ONSET_ONE, node, ONSET_ZERO};
     if (!(traits[node] & READS_PARAMETER)) {
-        if (traits[node] == READS_INPUT) graph->nodes[node].bound = fmin(data.bound, ONSET_ORDINARY_SIZE);
+        if (traits[node] == READS_INPUT)
+            graph->nodes[node].bound = fmin(data.bound, ONSET_ORDINARY_SIZE);
         return (affine){ONSET_ONE, ONSET_ZERO, node};
     }
-    if (!(traits[node] & READS_INPUT) || combine(graph, &data, traits, forms, &form)) return form;
+    if (!(traits[node] & READS_INPUT) || is_on_a_knife_edge(graph, &data) ||
+        combine(graph, &data, traits, forms, &form))
+        return form;
     onset_node operand[3];
     for (int i = 0; i < 3; i++) operand[i] = value_of(graph, forms[data.operand[i]]);
     form.core = onset_graph_apply(graph, data.op, operand[0], operand[1], operand[2]);
@@ -136,7 +156,8 @@ onset_node onset_graph_gather_factors(onset_graph *graph, onset_node root) {
         if (traits[node] != READS_BOTH) continue;
         const onset_node finite[] = {form.factor, form.term};
         for (int i = 0; i < 2; i++)
-            graph->nodes[finite[i]].bound = fmin(graph->nodes[finite[i]].bound, ONSET_ORDINARY_SIZE);
+            graph->nodes[finite[i]].bound =
+                fmin(graph->nodes[finite[i]].bound, ONSET_ORDINARY_SIZE);
     }
     if (forms) root = value_of(graph, forms[root]);
     free(order.nodes);

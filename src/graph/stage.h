@@ -6,7 +6,8 @@
 #include "graph/graph.h"
 
 // The same value to rounding, with the factors, divisors and terms that are free of the parameters
-// drawn together. Plain arithmetic on the inputs is taken to be finite.
+// drawn together. Every branch goes as it did. Plain arithmetic on the inputs is taken to be
+// finite.
 onset_node onset_graph_gather_factors(onset_graph *graph, onset_node root);
 
 // Rewrites the root to read feature i as its input i, and returns how many there are: at least one.

@@ -36,7 +36,9 @@ end
 
 local peers, python = { folder.path .. "/fused" }, os.getenv "ONSET_PEER_PYTHON"
 assert(os.execute(("cc -Ofast -march=native tests/bench/fused.c -o %s -lm"):format(peers[1])))
-if python and io.open(python) then peers[2] = ("'%s' tests/bench/particle_peers.py"):format(python) end
+if python and io.open(python) then
+  peers[2] = ("'%s' tests/bench/particle_peers.py"):format(python)
+end
 
 -- With no moves, the peers can take the very same particles, and must give the same statistic.
 for _, count in ipairs { 200, 1000, 20000 } do
@@ -48,7 +50,10 @@ for _, count in ipairs { 200, 1000, 20000 } do
   local stream = dist.normal(0, 1):draw(2e7 // count, { seed = 1 })
   local task, work = ("a particle-step, %d particles"):format(count), #stream * count
   local time = timing.best(function() fixed:statistics(stream) end) / work
-  local paths = table.concat({ write_floats("x", stream), write_floats("means", means), write_floats("sds", sds) }, " ")
+  local paths = table.concat(
+    { write_floats("x", stream), write_floats("means", means), write_floats("sds", sds) },
+    " "
+  )
   for _, peer in ipairs(peers) do
     for line in io.popen(peer .. " " .. paths):lines() do
       local name, seconds, result = line:match "(.*)\t(.*)\t(.*)"
@@ -77,7 +82,13 @@ for _, case in ipairs {
   local function study(count)
     return function()
       onset.threads(count)
-      onset.simulate { detector = detector(case[2]), after = dist.normal(2, 2), runs = RUNS, seed = 1, progress = false }
+      onset.simulate {
+        detector = detector(case[2]),
+        after = dist.normal(2, 2),
+        runs = RUNS,
+        seed = 1,
+        progress = false,
+      }
     end
   end
   local one, two = timing.best(study(1), study(2))
@@ -93,14 +104,40 @@ for name, options in pairs {
   ["both sides unknown"] = { before = wide, after = wide },
 } do
   local watching = detector(options)
-  timing.row("a quiet step with its moves, " .. name, timing.best(function() watching:statistics(quiet) end) / #quiet)
+  timing.row(
+    "a quiet step with its moves, " .. name,
+    timing.best(function() watching:statistics(quiet) end) / #quiet
+  )
 end
+
+-- Ten million quiet observations, of which the first and the last million are timed.
+local endless, tenths = detector { after = wide, arl = 1e12 }, {}
+for part = 1, 10 do
+  local series = dist.normal(0, 1):draw(1e6, { seed = part })
+  tenths[part] = timing.best(function()
+    for t = 1, #series do
+      assert(not endless:update(series[t]))
+    end
+  end)
+end
+timing.row(
+  "d:update, the tenth million of a quiet stream",
+  tenths[10] / 1e6,
+  "the first",
+  tenths[1] / 1e6
+)
 
 local ising = require "onset.models.ising"
 for _, case in ipairs {
   { "Gaussian, automatic scales", {} },
   { "Gaussian, integrated normalisers", { score = "log" } },
-  { "50 spins, automatic scales", { before = ising { size = 50, coupling = 0.2 }, after = ising { size = 50, coupling = dist.uniform(0, 1) } } },
+  {
+    "50 spins, automatic scales",
+    {
+      before = ising { size = 50, coupling = 0.2 },
+      after = ising { size = 50, coupling = dist.uniform(0, 1) },
+    },
+  },
 } do
   timing.row("particle detector, " .. case[1], timing.best(function() detector(case[2]) end))
 end

@@ -64,6 +64,60 @@ for _, name in ipairs { "quartic", "rbm" } do
   end)
 end
 
+describe("gaussian", function()
+  local reference, example = expected("sequential/expected.json").gaussian, examples.gaussian
+
+  for score, log_odds in pairs(reference.log_odds) do
+    local function detector(particles, seed)
+      return onset.detector {
+        before = example.before,
+        after = example.after,
+        change = onset.change.geometric { lower = reference.lower, p = reference.p },
+        score = score == "log" and score or nil,
+        scale = score ~= "log" and reference.fixed_scale or nil,
+        particles = particles,
+        seed = seed,
+      }
+    end
+
+    it("converges to the log odds of " .. score, function()
+      for _, particles in ipairs { 100, 1000, 10000, 100000 } do
+        local squares = 0
+        for seed = 1, 4 do
+          local gaps = detector(particles, seed):statistics(reference.stream)
+            - onset.array(log_odds)
+          squares = squares + (gaps ^ 2):mean() / 4
+        end
+        -- Plain Monte Carlo over the prior has an error of about 1 / sqrt(particles) here.
+        close(0, math.sqrt(squares), 2 / math.sqrt(particles), particles .. " particles")
+      end
+    end)
+
+    it("has the study of " .. score, function()
+      local rows, alphas = reference.study[score], {}
+      for i, row in ipairs(rows) do
+        alphas[i] = row.alpha
+      end
+      local study = onset.simulate {
+        detector = detector(),
+        after = onset.dist.normal(2, 2),
+        alpha = alphas,
+        runs = 100000,
+        seed = 1,
+      }
+      for i, row in ipairs(rows) do
+        close(row.pfa, study[i].pfa, 4 * math.sqrt(2) * study[i].pfa_se, "pfa at " .. row.alpha)
+        close(
+          row.add,
+          study[i].add,
+          4 * math.sqrt(row.add_se ^ 2 + study[i].add_se ^ 2),
+          "add at " .. row.alpha
+        )
+      end
+    end)
+  end
+end)
+
 describe("run lengths", function()
   local reference, normal = expected "segmentation/arl.json", onset.dist.normal
 

@@ -249,7 +249,6 @@ describe("a detector", function()
     fails(function() shift { before = examples.quartic.before } end, "differ in dim")
     fails(function() shift { before = dist.poisson(1) } end, "cannot be compared")
     fails(function() shift { before = dist.gamma(2, 1), score = "hyvarinen" } end, "one support")
-    fails(function() shift { after = dist.normal(onset.unknown(), 1) } end, "unknown parameters")
     fails(function() onset.detector { before = dist.normal() } end, "'after' is required")
     fails(function() change.geometric { p = 0.1, mean = 5 } end, "only one")
     assert.are.same({ 1 / 18.5, 0.2 }, {

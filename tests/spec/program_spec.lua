@@ -116,6 +116,14 @@ end)
 
 describe("the experiments", function()
   for name, expected in pairs {
+    gaussian = {
+      "hyvarinen.*1000 runs.*log.*1000 runs.*after.mean",
+      "gaussian-acceptance.svg\ngaussian-delay.svg\ngaussian-low-ess.svg\ngaussian-time.svg\n",
+    },
+    ising = {
+      "hyvarinen.*after.coupling.*unknown coupling",
+      "ising-delay.svg\nising-posterior.svg\n",
+    },
     nile = { "compiled.*Alarm in 1902, for a change in 1899", "nile.svg\n" },
     quartic = {
       "hyvarinen.*1000 runs.*log.*1000 runs",

@@ -51,6 +51,26 @@ describe("random programs", function()
     assert.is_true(refused < 0.02 * 2 * COUNT)
   end)
 
+  it("give the same in two stages, with some of x as parameters", function()
+    for seed = 1, COUNT do
+      local f, _, text = random_program(seed)
+      local kernel = compile(
+        function(slow, fast) return f { slow[1], fast[1], slow[2] } end,
+        { input = 2, parameters = 1, staged = true }
+      )
+      for _, x in ipairs(kernel.compiled and points(seed) or {}) do
+        local ok, expected = pcall(f, { table.unpack(x) })
+        kernel:bind { x[2] }
+        local found = kernel.native:at(kernel.features:at { x[1], x[3] })
+        assert(
+          ok and math.abs(found - expected) <= 1e-12 * (100 + math.abs(expected))
+            or not ok and found ~= found,
+          ("at %s: %s, not %s\n%s"):format(table.concat(x, ", "), found, expected, text)
+        )
+      end
+    end
+  end)
+
   it("are stale whenever a change of upvalues would change a value", function()
     local stale = 0
     for seed = 1, COUNT // 3 do

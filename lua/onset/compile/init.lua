@@ -118,7 +118,8 @@ local function translate(trace, f, signature, plain)
     parameters = signature.parameters or 0,
     random = signature.random,
     plain = plain,
-  }), roots
+  }),
+    roots
 end
 
 --- See src/graph/stage.h.
@@ -129,7 +130,10 @@ end
 local function lower_in_stages(trace, root, signature)
   local features, rest = trace.graph:stage(root)
   if not features then return nil end
-  return trace.graph:lower({ rest }, { input = #features, output = 0, parameters = signature.parameters }),
+  return trace.graph:lower(
+    { rest },
+    { input = #features, output = 0, parameters = signature.parameters }
+  ),
     trace.graph:lower(features, { input = signature.input, output = #features, parameters = 0 })
 end
 

@@ -152,7 +152,8 @@ function calibrate.thresholds(machinery, targets)
   local budget = step and not step.compiled and 2e7 or 2e8
   local job = {
     machinery = machinery,
-    before = chosen.before.has_priors and require "onset.model.varied"(chosen.before, "before", 1e5, seed)
+    before = chosen.before.has_priors
+        and require "onset.model.varied"(chosen.before, "before", 1e5, seed)
       or source.for_simulation(chosen.before),
     seed = seed,
     budget = particles and math.min(budget, PARTICLE_WORK / particles.cost) or budget,

@@ -130,7 +130,9 @@ local function promise_of(chosen)
   local promise = chosen.change
       and ("the probability of a false alarm is at most %g"):format(chosen.alpha)
     or ("the mean time to a false alarm is at least %s"):format(format.value(chosen.arl))
-  if chosen.before.has_priors then promise = promise .. ", on average over the prior of 'before'" end
+  if chosen.before.has_priors then
+    promise = promise .. ", on average over the prior of 'before'"
+  end
   if chosen.calibrate then return promise .. ", by simulation" end
   return chosen.scale
       and "none: the scale was set by hand, so the false-alarm bound no longer holds"
@@ -153,7 +155,10 @@ function Detector:__tostring()
     { "score", type(chosen.score) == "string" and chosen.score or "the user's own" },
     { "scale", scales or scale },
     { "rule", type(chosen.rule) == "string" and chosen.rule or "the user's own" },
-    { "particles", particles and ("%d, moved below an ESS of %g"):format(chosen.particles, chosen.ess) },
+    {
+      "particles",
+      particles and ("%d, moved below an ESS of %g"):format(chosen.particles, chosen.ess),
+    },
     { "change", chosen.change },
     { "threshold", self.threshold },
     { "promise", promise_of(chosen) },

@@ -35,7 +35,12 @@ end
 --- A core in its first state.
 ---@return onset.native.Detector
 function Inner:new_core()
-  return native.detector(self.rule, self.particles or self.increment.native, self.threshold, self.width)
+  return native.detector(
+    self.rule,
+    self.particles or self.increment.native,
+    self.threshold,
+    self.width
+  )
 end
 
 ---@return onset.Kernel[]
@@ -52,7 +57,8 @@ end
 ---@param core? onset.native.Detector its own by default
 ---@return onset.ChangePosterior?
 function Inner:posterior(core)
-  return self.particles and require "onset.detect.particles.posterior"(core or self.core, self.particles)
+  return self.particles
+    and require "onset.detect.particles.posterior"(core or self.core, self.particles)
 end
 
 ---@param chosen onset.DetectorOptions
@@ -66,14 +72,18 @@ local function make_increment(chosen, rule)
     local decisive = rules.decisive_increment(rule, settings.working_threshold(chosen))
     scale = require "onset.detect.scale"(pair, decisive, chosen.seed)
   end
-  local kernel, space = scale and increment.hyvarinen(pair, scale) or increment.log(pair), chosen.before.space
+  local kernel, space =
+    scale and increment.hyvarinen(pair, scale) or increment.log(pair), chosen.before.space
   return space:equals(chosen.after.space) and increment.tabulated(kernel, space) or kernel, scale
 end
 
 ---@param chosen onset.DetectorOptions
 ---@return onset.DetectorInner
 function Inner.new(chosen)
-  local self = setmetatable({ options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 }, Inner)
+  local self = setmetatable(
+    { options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 },
+    Inner
+  )
   if settings.has_unknowns(chosen) then
     self.particles, self.scale = require "onset.detect.particles"(chosen)
   else

@@ -73,8 +73,20 @@ end
 ---@field acceptance? number among those
 ---@field acceptance_squared? number
 
-local TALLIES = { "false_alarms", "censored", "time", "time_squared", "delay", "delay_squared",
-"seconds", "low_ess", "low_ess_squared", "moved_runs", "acceptance", "acceptance_squared" }
+local TALLIES = {
+  "false_alarms",
+  "censored",
+  "time",
+  "time_squared",
+  "delay",
+  "delay_squared",
+  "seconds",
+  "low_ess",
+  "low_ess_squared",
+  "moved_runs",
+  "acceptance",
+  "acceptance_squared",
+}
 
 ---@class onset.Paths
 ---@field tallies onset.Tally[]
@@ -88,7 +100,12 @@ local TALLIES = { "false_alarms", "censored", "time", "time_squared", "delay", "
 function paths.run(machinery, given, show)
   local found = errors.check(
     nil,
-    native.study(setmetatable({ rule = machinery.rule, particles = machinery.particles, progress = show }, { __index = given }))
+    native.study(
+      setmetatable(
+        { rule = machinery.rule, particles = machinery.particles, progress = show },
+        { __index = given }
+      )
+    )
   )
   local tallies = {}
   for k = 1, #given.thresholds do

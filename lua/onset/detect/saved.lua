@@ -69,7 +69,8 @@ local function fingerprint(rule, observations)
         local turn = (k + j) % 5
         point[j] = is_whole == 1 and turn or 0.7 * turn - 1.3
       end
-      local values = family:fingerprint(point, type(x) == "number" and { x } or x --[[@as number[] ]])
+      local values =
+        family:fingerprint(point, type(x) == "number" and { x } or x --[[@as number[] ]])
       table.move(values, 1, #values, #found + 1, found)
     end
   end
@@ -96,8 +97,16 @@ local function identity(inner, points)
     step = { rule.start or 0, table.unpack(values_at(rule.kernel, rules.PROBES)) },
     scale = type(scale) == "table" and { scale.before, scale.after } or { scale or 0, scale or 0 },
     threshold = { inner.threshold },
-    models = particles and fingerprint(particles, observations) or values_at(inner.increment, observations),
-    particles = particles and { chosen.particles, chosen.ess, chosen.seed >> 48, chosen.seed >> 32 & 0xffff, chosen.seed >> 16 & 0xffff, chosen.seed & 0xffff } or {},
+    models = particles and fingerprint(particles, observations)
+      or values_at(inner.increment, observations),
+    particles = particles and {
+      chosen.particles,
+      chosen.ess,
+      chosen.seed >> 48,
+      chosen.seed >> 32 & 0xffff,
+      chosen.seed >> 16 & 0xffff,
+      chosen.seed & 0xffff,
+    } or {},
   }
 end
 
@@ -119,13 +128,18 @@ function saved.write(inner, path)
     table.move(space:to_list(probe), 1, space.size, #points + 1, points)
   end
   -- Models in other units may differ only further out or further in. A callback may loop up to x.
-  for _, factor in ipairs(explain.kernels(inner:kernels()).compiled and { 1e-9, 1e3, 1e6, 1e12 } or { 1e-9, 1e3 }) do
+  for _, factor in
+    ipairs(explain.kernels(inner:kernels()).compiled and { 1e-9, 1e3, 1e6, 1e12 } or { 1e-9, 1e3 })
+  do
     for i = 1, space.kind == "real" and space.size or 0 do
       points[#points + 1] = points[i] * factor
     end
   end
-  local lines =
-    { ("%s %d"):format(TITLE, particles and PARTICLES or KNOWN_MODELS), "rule " .. rule_name(inner), "points " .. encode(points) }
+  local lines = {
+    ("%s %d"):format(TITLE, particles and PARTICLES or KNOWN_MODELS),
+    "rule " .. rule_name(inner),
+    "points " .. encode(points),
+  }
   local facts = identity(inner, points)
   for _, name in ipairs(COMPARED) do
     if #facts[name] > 0 then lines[#lines + 1] = name .. " " .. encode(facts[name]) end

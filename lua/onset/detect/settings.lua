@@ -63,7 +63,9 @@ local function refuse(message, ...) errors.raise("onset.detector: " .. message, 
 
 ---@param chosen onset.DetectorOptions
 ---@return boolean
-function settings.has_unknowns(chosen) return chosen.before.has_priors or chosen.after.has_priors or false end
+function settings.has_unknowns(chosen)
+  return chosen.before.has_priors or chosen.after.has_priors or false
+end
 
 ---@param before onset.Space
 ---@param after onset.Space
@@ -83,7 +85,8 @@ end
 ---@return boolean
 local function is_normalised(side, may_integrate)
   local is_small = side.space.size <= (side.space.two_valued and 12 or 2)
-  return side.definition.log_density ~= nil and (side.definition.log_normalizer ~= nil or (may_integrate and is_small))
+  return side.definition.log_density ~= nil
+    and (side.definition.log_normalizer ~= nil or (may_integrate and is_small))
 end
 
 --- Chooses the score, and checks it against the models.
@@ -126,7 +129,12 @@ local function settle_rule(chosen)
   if chosen.threshold and chosen.calibrate then
     refuse "give 'threshold' or 'calibrate', not both"
   end
-  chosen.rule = chosen.rule or (chosen.change and "shiryaev" or settings.has_unknowns(chosen) and "shiryaev-roberts" or "cusum")
+  chosen.rule = chosen.rule
+    or (
+      chosen.change and "shiryaev"
+      or settings.has_unknowns(chosen) and "shiryaev-roberts"
+      or "cusum"
+    )
   if chosen.change then
     chosen.alpha = chosen.alpha or 0.05
   else
@@ -172,7 +180,8 @@ end
 ---@return onset.DetectorOptions
 function settings.read(given)
   local chosen = options.read("onset.detector", given, CHECKS, { "before", "after" })
-  chosen.seed, chosen.particles, chosen.ess = chosen.seed or 1, chosen.particles or 1000, chosen.ess or 0.5
+  chosen.seed, chosen.particles, chosen.ess =
+    chosen.seed or 1, chosen.particles or 1000, chosen.ess or 0.5
   for _, side in ipairs { "before", "after" } do
     if not chosen[side].has_priors then chosen[side] = chosen[side]:known "onset.detector" end
   end

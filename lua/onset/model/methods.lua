@@ -101,7 +101,11 @@ Model.laplacian = derived_method(
 
 --- The Hyvärinen score at scale 1.
 ---@type fun(self: onset.Model, x: onset.Point): number
-Model.hyvarinen = derived_method("hyvarinen", "hyvarinen", function(model, x) return (density.hyvarinen(model, x)) end)
+Model.hyvarinen = derived_method(
+  "hyvarinen",
+  "hyvarinen",
+  function(model, x) return (density.hyvarinen(model, x)) end
+)
 
 ---@param model onset.Model
 ---@return number

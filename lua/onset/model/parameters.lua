@@ -85,7 +85,8 @@ function parameters.priors(value, name, found)
   found = found or {}
   if is_prior(value) then found[#found + 1] = { name = name, prior = value } end
   for _, key in ipairs(is_collection(value) and nested_keys(value) or {}) do
-    local inner = not name and tostring(key) or (type(key) == "string" and "%s.%s" or "%s[%s]"):format(name, key)
+    local inner = not name and tostring(key)
+      or (type(key) == "string" and "%s.%s" or "%s[%s]"):format(name, key)
     parameters.priors(value[key], inner, found)
   end
   return found

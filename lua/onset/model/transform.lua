@@ -90,7 +90,9 @@ end
 ---@param prior onset.Model|onset.Pool with known parameters
 ---@return onset.Transform
 return function(prior)
-  if prior.rows then return of_pool(prior --[[@as onset.Pool]]) end
+  if prior.rows then
+    return of_pool(prior --[[@as onset.Pool]])
+  end
   local space = prior.space
   local found = { size = space.size, dim = space.dim, is_whole = space.kind ~= "real" }
   if found.is_whole then

@@ -35,7 +35,9 @@ function Unknowns.new(model)
     if prior.has_priors then
       slot.inner = Unknowns.new(prior)
       append(self.is_whole, slot.inner.is_whole)
-      prior = slot.inner:bind_or_raise(slot.inner:decode(slot.inner:sample(rng.at(1, rng.salt.check, 0, 0))))
+      prior = slot.inner:bind_or_raise(
+        slot.inner:decode(slot.inner:sample(rng.at(1, rng.salt.check, 0, 0)))
+      )
     elseif not prior.rows then
       prior = source.with_density(prior:known "a prior")
       slot.prior = prior
@@ -85,7 +87,12 @@ function Unknowns:attempt(values, action, context)
   local ok, result = errors.try(function() return action(self:bind(values)) end)
   if ok then return result end
   if type(result) ~= "string" then error(result, 0) end
-  return errors.raise("%s gave %s: %s", context or "a prior", self:describe(values), errors.unplaced(result))
+  return errors.raise(
+    "%s gave %s: %s",
+    context or "a prior",
+    self:describe(values),
+    errors.unplaced(result)
+  )
 end
 
 ---@param values number[]
@@ -171,7 +178,8 @@ function Unknowns:draw(count, seed, salt, surplus)
   count = count * math.max(math.min(surplus or 1, 2e8 // (count * cost)), 1)
   for k, sampler in ipairs(samplers) do
     local drawn, failure = sampler:draw(count, seed, salt, k)
-    columns[k] = drawn or errors.fail(failure, ("the prior of '%s'"):format(self.slots[k].name), "draw")
+    columns[k] = drawn
+      or errors.fail(failure, ("the prior of '%s'"):format(self.slots[k].name), "draw")
   end
   return native.join(columns)
 end

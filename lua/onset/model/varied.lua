@@ -27,7 +27,8 @@ end
 ---@param seed integer
 ---@return onset.Source
 return function(model, side, runs, seed)
-  local unknowns, width, salt = Unknowns.new(model), model.space.dim or 0, rng.salt[side .. "_truth"]
+  local unknowns, width, salt =
+    Unknowns.new(model), model.space.dim or 0, rng.salt[side .. "_truth"]
   if not model.definition.sample then
     local count = math.min(runs, MOST_SAMPLERS)
     local points = native.stratify(unknowns:draw(count, seed, salt, 32), count)

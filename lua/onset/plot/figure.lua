@@ -251,7 +251,10 @@ function figure.draw(panels, path, columns)
     { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1 height 1" }
   if path then commands[#commands + 1] = 'set grid linetype 1 linecolor rgb "#e6e6e6" back' end
   if #panels > 1 then
-    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,%d"):format(rows, columns)
+    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,%d"):format(
+      rows,
+      columns
+    )
   end
   for place, panel in ipairs(panels) do
     commands[#commands + 1] = panel_commands(panel, place, blocks, not path)

@@ -61,7 +61,12 @@ function histogram.panel(draws, label)
     layer.x, layer.y = native.array(values), native.array(counts)
   end
   layer.y = layer.y / #draws
-  return { layers = { layer }, y_range = histogram.arrange { layer }, xlabel = label, ylabel = "probability" }
+  return {
+    layers = { layer },
+    y_range = histogram.arrange { layer },
+    xlabel = label,
+    ylabel = "probability",
+  }
 end
 
 return histogram

@@ -39,7 +39,10 @@ local function interval_panel(beliefs)
   end
   local x = array.sequence(#beliefs)
   return {
-    layers = { { kind = "range", x = x, y = lower, top = upper, colour = 1 }, { kind = "points", x = x, y = median, colour = 1 } },
+    layers = {
+      { kind = "range", x = x, y = lower, top = upper, colour = 1 },
+      { kind = "points", x = x, y = median, colour = 1 },
+    },
     x_names = names,
     x_range = { 0.5, #beliefs + 0.5 },
     ylabel = "median and 95% interval",

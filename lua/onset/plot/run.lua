@@ -36,7 +36,8 @@ local NAMES = {
 function plot.history(inner, history, found, path, given)
   local chosen = options.read("plot", given, CHECKS)
   if chosen.kind == "posterior" then
-    local posterior = found.posterior or errors.raise "plot: there is a posterior only at an alarm with unknown parameters"
+    local posterior = found.posterior
+      or errors.raise "plot: there is a posterior only at an alarm with unknown parameters"
     return posterior:plot(path, { title = chosen.title, time = chosen.time })
   end
   local rows, first = array.from(history.rows, inner.width), history.first

@@ -7,7 +7,8 @@ local options = require "onset.options"
 ---@field kind? "delay"|"time"|"low_ess"|"acceptance" "delay" by default
 ---@field title? string
 
-local CHECKS = { kind = options.choice("delay", "time", "low_ess", "acceptance"), title = options.string }
+local CHECKS =
+  { kind = options.choice("delay", "time", "low_ess", "acceptance"), title = options.string }
 local NORMAL_97_5 = 1.959964
 local KINDS = {
   delay = { field = "add", label = "average delay" },

@@ -124,7 +124,8 @@ function Study:add_runs(set, can_be_early)
     row.seconds = (tally.seconds or math.max(set.seconds, 1e-6) * tally.time / steps) / count
     if tally.low_ess then
       row.low_ess_rate, row.low_ess_rate_sd = spread_of(tally.low_ess, tally.low_ess_squared, count)
-      row.acceptance_rate, row.acceptance_rate_sd = spread_of(tally.acceptance, tally.acceptance_squared, tally.moved_runs)
+      row.acceptance_rate, row.acceptance_rate_sd =
+        spread_of(tally.acceptance, tally.acceptance_squared, tally.moved_runs)
     end
     self:count_censored(row, tally)
   end
@@ -164,7 +165,11 @@ function Study:fields(all)
   end
   local has_particles = self.changed.tallies[1].low_ess
   for _, name in ipairs(FURTHER) do
-    if all or (name == "censored" and self.censored > 0) or (has_particles and OF_PARTICLES[name]) then
+    if
+      all
+      or (name == "censored" and self.censored > 0)
+      or (has_particles and OF_PARTICLES[name])
+    then
       fields[#fields + 1] = name
     end
   end

@@ -91,9 +91,7 @@ local function plan_rows(inner, chosen)
   if not key then
     return { { alpha = own.alpha, target_arl = own.arl, threshold = inner.threshold } }
   end
-  for i, threshold in
-    ipairs(key == "threshold" and chosen[key] or inner:thresholds(chosen[key]))
-  do
+  for i, threshold in ipairs(key == "threshold" and chosen[key] or inner:thresholds(chosen[key])) do
     rows[i] = {
       threshold = threshold,
       alpha = chosen.alpha and chosen.alpha[i],
@@ -181,7 +179,8 @@ return function(given)
   chosen.runs, chosen.seed = chosen.runs or 1000, chosen.seed or native.fresh_seed()
 
   local before = truth.source(chosen.before or own.before, "before", chosen, inner and inner.width)
-  local after = truth.source(chosen.after or own.after, "after", chosen, inner and inner.width or before.width)
+  local after =
+    truth.source(chosen.after or own.after, "after", chosen, inner and inner.width or before.width)
   local runner = inner and in_kernels(inner, before, after, rows, chosen)
     or stepwise(before, after, chosen)
   local study = Study.new(rows, chosen.runs, chosen.seed, chosen.max_steps)

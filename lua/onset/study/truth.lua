@@ -51,9 +51,17 @@ end
 ---@return onset.Source
 function truth.source(given, side, chosen, width)
   if type(given) == "function" then return source_of_function(given, side, width) end
-  if not given then return errors.raise("onset.simulate: '%s' is required for a detector that has no models", side) end
+  if not given then
+    return errors.raise("onset.simulate: '%s' is required for a detector that has no models", side)
+  end
   local from = getmetatable(given) == Pool and source.of_rows(given.rows)
-    or given.has_priors and require "onset.model.varied"(given --[[@as onset.Model]], side, chosen.runs, chosen.seed)
+    or given.has_priors
+      and require "onset.model.varied"(
+        given --[[@as onset.Model]],
+        side,
+        chosen.runs,
+        chosen.seed
+      )
     or source.for_simulation(given:known "onset.simulate")
   if width and math.max(from.width, 1) ~= math.max(width, 1) then
     errors.raise(

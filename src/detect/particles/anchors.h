@@ -1,6 +1,6 @@
-// Where a Hyvärinen scale takes thousands of draws to solve, a particle borrows the mean of those of
-// a few solved neighbours. Each anchor is first predicted from the others, which sets a safety factor
-// and shows whether borrowing is close enough to use at all.
+// Where a Hyvärinen scale takes thousands of draws to solve, a particle borrows the mean of those
+// of a few solved neighbours. Each anchor is first predicted from the others, which sets a safety
+// factor and shows whether borrowing is close enough to use at all.
 #ifndef ONSET_DETECT_PARTICLES_ANCHORS_H
 #define ONSET_DETECT_PARTICLES_ANCHORS_H
 

@@ -68,7 +68,8 @@ static onset_status place_anchors(onset_constants *constants, const onset_first_
 
 onset_status onset_constants_open(onset_constants *constants, const onset_first_particles *first,
                                   onset_job *job) {
-    ONSET_TRY(onset_memo_open(&constants->memo, constants->solver.kernel->parameters, first->count));
+    ONSET_TRY(
+        onset_memo_open(&constants->memo, constants->solver.kernel->parameters, first->count));
     if (constants->anchor_count > 0) ONSET_TRY(place_anchors(constants, first, job));
     return solve_all(&(selection){constants, first, first->count, NULL}, job);
 }
@@ -93,7 +94,8 @@ onset_status onset_constants_find(onset_constants *constants, const double *poin
     onset_memo_recall(&constants->memo, keys, lanes, values, found);
     for (size_t lane = 0; lane < lanes; lane++) {
         if (!isfinite(log_priors[lane])) continue;
-        const double borrowed = onset_anchors_borrow(&constants->anchors, points + lane, ONSET_BLOCK);
+        const double borrowed =
+            onset_anchors_borrow(&constants->anchors, points + lane, ONSET_BLOCK);
         if (!isnan(borrowed))
             values[lane] = borrowed;
         else if (!found[lane])

@@ -5,10 +5,10 @@
 #include <string.h>
 
 onset_bench onset_bench_make(const onset_family *family, onset_arena *arena) {
-    const size_t scratch = onset_larger(
-        onset_larger(family->decode->scratch_bytes, family->fit->scratch_bytes),
-        onset_larger(family->features ? family->features->scratch_bytes : 0,
-                     family->witness->inputs * sizeof(double)));
+    const size_t scratch =
+        onset_larger(onset_larger(family->decode->scratch_bytes, family->fit->scratch_bytes),
+                     onset_larger(family->features ? family->features->scratch_bytes : 0,
+                                  family->witness->inputs * sizeof(double)));
     onset_bench bench = {.family = family, .weights = onset_weights()};
     bench.decoded = onset_arena_bytes(arena, onset_rows_bytes(family->decode->outputs));
     bench.fit = onset_arena_numbers(arena, ONSET_BLOCK);
@@ -30,25 +30,29 @@ static double *features_of(const onset_family *family, double *block) {
 
 onset_status onset_bench_decode(const onset_bench *bench, double *block, size_t lanes,
                                 onset_job *job) {
-    const onset_block call = {.lanes = lanes, .in = onset_row(block, ONSET_ROW_POINT), .out = bench->decoded};
+    const onset_block call = {
+        .lanes = lanes, .in = onset_row(block, ONSET_ROW_POINT), .out = bench->decoded};
     return run(bench, bench->family->decode, call, job);
 }
 
 onset_status onset_bench_settle(const onset_bench *bench, double *block, size_t lanes,
                                 bool keep_constants, onset_job *job) {
     const onset_family *family = bench->family;
-    double *log_priors = onset_row(block, ONSET_ROW_PRIOR), *constants = onset_row(block, ONSET_ROW_CONSTANT);
+    double *log_priors = onset_row(block, ONSET_ROW_PRIOR),
+           *constants = onset_row(block, ONSET_ROW_CONSTANT);
     const double *parameters = onset_row(bench->decoded, ONSET_ROW_POINT);
     ONSET_TRY(onset_bench_decode(bench, block, lanes, job));
-    memcpy(block, bench->decoded, onset_rows_bytes(keep_constants ? ONSET_ROW_CONSTANT : ONSET_ROW_POINT));
+    memcpy(block, bench->decoded,
+           onset_rows_bytes(keep_constants ? ONSET_ROW_CONSTANT : ONSET_ROW_POINT));
     const onset_block call = {.lanes = lanes, .in = parameters, .out = features_of(family, block)};
     if (family->features)
         ONSET_TRY(run(bench, family->features, call, job));
     else
         memcpy(call.out, parameters, onset_rows_bytes(onset_family_width(family)));
     if (family->constants && !keep_constants)
-        ONSET_TRY(onset_constants_find(family->constants, onset_row(block, ONSET_ROW_POINT), parameters,
-                                       log_priors, lanes, bench->solver_memory, constants, job));
+        ONSET_TRY(onset_constants_find(family->constants, onset_row(block, ONSET_ROW_POINT),
+                                       parameters, log_priors, lanes, bench->solver_memory,
+                                       constants, job));
     for (size_t lane = 0; lane < lanes; lane++)
         if (!isfinite(log_priors[lane] + constants[lane])) log_priors[lane] = -INFINITY;
     return ONSET_OK;
@@ -66,12 +70,13 @@ onset_status onset_bench_score(const onset_bench *bench, double *block, size_t l
     evidence->base = base;
     if (family->role == ONSET_OFFSET) evidence->offset = onset_row(block, ONSET_ROW_CONSTANT);
     if (family->role == ONSET_SCALE) evidence->scale = onset_row(block, ONSET_ROW_CONSTANT);
-    const onset_block call = {.lanes = lanes, .in = features_of(family, block), .out = bench->fit, .shared = observation};
+    const onset_block call = {
+        .lanes = lanes, .in = features_of(family, block), .out = bench->fit, .shared = observation};
     return run(bench, family->fit, call, job);
 }
 
-onset_status onset_bench_blame(const onset_bench *bench, double *particle, const double *observation,
-                               onset_job *job) {
+onset_status onset_bench_blame(const onset_bench *bench, double *particle,
+                               const double *observation, onset_job *job) {
     const onset_family *family = bench->family;
     const size_t size = onset_family_size(family);
     double *both = bench->scratch;
@@ -80,7 +85,8 @@ onset_status onset_bench_blame(const onset_bench *bench, double *particle, const
     return onset_function_blame(family->witness, both, 1, job);
 }
 
-static onset_status open_constants(const onset_family *family, const double *points, onset_job *job) {
+static onset_status open_constants(const onset_family *family, const double *points,
+                                   onset_job *job) {
     const size_t count = family->prior.count, stride = family->decode->outputs;
     double *decoded = onset_allocate(count, stride * sizeof *decoded);
     if (!decoded) return ONSET_NO_MEMORY;
@@ -117,7 +123,8 @@ onset_status onset_family_open(onset_family *family, const double *points, size_
     onset_arena sizing = {0};
     onset_bench_make(family, &sizing);
     void *memory = onset_allocate(1, sizing.used);
-    const onset_status status = memory ? settle_prior(family, points, memory, job) : ONSET_NO_MEMORY;
+    const onset_status status =
+        memory ? settle_prior(family, points, memory, job) : ONSET_NO_MEMORY;
     free(memory);
     return status;
 }

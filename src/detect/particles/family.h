@@ -1,5 +1,5 @@
-// A model with unknown parameters, and clouds of particles that stand for them. A particle is a point
-// whose coordinates are unconstrained or whole, with all that follows from that point alone.
+// A model with unknown parameters, and clouds of particles that stand for them. A particle is a
+// point whose coordinates are unconstrained or whole, with all that follows from that point alone.
 #ifndef ONSET_DETECT_PARTICLES_FAMILY_H
 #define ONSET_DETECT_PARTICLES_FAMILY_H
 
@@ -7,8 +7,8 @@
 #include "detect/particles/constants.h"
 #include "detect/particles/weights.h"
 
-// The rows of a block of particles. The point's are followed by the features'. An invalid particle's
-// log prior is minus infinity.
+// The rows of a block of particles. The point's are followed by the features'. An invalid
+// particle's log prior is minus infinity.
 enum { ONSET_ROW_PRIOR, ONSET_ROW_CONSTANT, ONSET_ROW_POINT };
 
 typedef struct {
@@ -20,7 +20,8 @@ static inline double *onset_row(double *block, size_t row) { return block + row 
 
 // The particle's first row. For the first particle of a block, that is the block.
 static inline double *onset_particle(const onset_cloud *cloud, size_t particle) {
-    return cloud->values + particle / ONSET_BLOCK * ONSET_BLOCK * cloud->rows + particle % ONSET_BLOCK;
+    return cloud->values + particle / ONSET_BLOCK * ONSET_BLOCK * cloud->rows +
+           particle % ONSET_BLOCK;
 }
 
 static inline size_t onset_lanes_from(const onset_cloud *cloud, size_t first) {
@@ -36,17 +37,20 @@ typedef enum { ONSET_NO_CONSTANT, ONSET_OFFSET, ONSET_SCALE } onset_constant_rol
 
 // The functions are borrowed, and give NaN where they fail.
 typedef struct {
-    const onset_function *decode;   // a point to its log prior, its offset, and the parameters
-    const onset_function *features; // the parameters to the inputs of `fit`; NULL if they are the same
-    const onset_function *fit;      // with the observation as its parameters, to minus the score
-    const onset_function *witness;  // a point and an observation, to be blamed for a NaN
-    const double *is_whole;         // by coordinate
+    const onset_function *decode; // a point to its log prior, its offset, and the parameters
+    const onset_function
+        *features;             // the parameters to the inputs of `fit`; NULL if they are the same
+    const onset_function *fit; // with the observation as its parameters, to minus the score
+    const onset_function *witness; // a point and an observation, to be blamed for a NaN
+    const double *is_whole;        // by coordinate
     onset_constant_role role;
     onset_constants *constants; // NULL if there are none to solve for
     onset_cloud prior;
 } onset_family;
 
-static inline size_t onset_family_size(const onset_family *family) { return family->decode->inputs; }
+static inline size_t onset_family_size(const onset_family *family) {
+    return family->decode->inputs;
+}
 static inline size_t onset_family_width(const onset_family *family) {
     return family->decode->outputs - ONSET_ROW_POINT;
 }
@@ -80,7 +84,7 @@ onset_status onset_bench_score(const onset_bench *bench, double *block, size_t l
                                const double *observation, double base, onset_evidence *evidence,
                                onset_job *job);
 
-onset_status onset_bench_blame(const onset_bench *bench, double *particle, const double *observation,
-                               onset_job *job);
+onset_status onset_bench_blame(const onset_bench *bench, double *particle,
+                               const double *observation, onset_job *job);
 
 #endif

@@ -59,7 +59,8 @@ void onset_filter_start(onset_filter *filter) {
 // Shares a mass of 1 between the old odds and the hazard, and gives the log of their grown sum.
 static double admit_hazard(onset_filter *filter, onset_hazard hazard) {
     const double excess = filter->log_odds - hazard.log_hazard, lesser = exp(-fabs(excess));
-    const double old = (excess > 0 ? 1 : lesser) / (1 + lesser), new = (excess > 0 ? lesser : 1) / (1 + lesser);
+    const double old = (excess > 0 ? 1 : lesser) / (1 + lesser),
+                 new = (excess > 0 ? lesser : 1) / (1 + lesser);
     const double total = onset_swarms_sums(filter->swarms, filter->swarm_count).total;
     onset_swarm *fixed = &filter->swarms[ONSET_FIXED], *moving = &filter->swarms[ONSET_MOVING];
     fixed->keep = moving->keep = total > 0 ? old / total : 0;
@@ -68,15 +69,18 @@ static double admit_hazard(onset_filter *filter, onset_hazard hazard) {
     return (excess > 0 ? filter->log_odds : hazard.log_hazard) + log1p(lesser) + hazard.log_keep;
 }
 
-static onset_status weigh_after(onset_filter *filter, onset_entry *entry, double *z, onset_job *job) {
+static onset_status weigh_after(onset_filter *filter, onset_entry *entry, double *z,
+                                onset_job *job) {
     const bool missing = isnan(entry->base);
     const double base = isfinite(entry->base) ? entry->base : 0;
-    const double grown = admit_hazard(filter, onset_hazard_at(&filter->rule.timing, filter->time + 1));
+    const double grown =
+        admit_hazard(filter, onset_hazard_at(&filter->rule.timing, filter->time + 1));
     ONSET_TRY(onset_swarms_weigh(&filter->mover.bench, filter->swarms, filter->swarm_count,
                                  missing ? NULL : entry->observation, base, z, job));
     if (isinf(entry->base)) {
         if (*z == entry->base)
-            return onset_job_refuse(job, *z < 0 ? "it is impossible under 'before' and under every particle of 'after', or too far out for them"
+            return onset_job_refuse(job, *z < 0 ? "it is impossible under 'before' and under every "
+                                                  "particle of 'after', or too far out for them"
                                                 : "both densities are infinite");
         const double fit = *z;
         *z = -entry->base;
@@ -94,7 +98,8 @@ static bool may_have_changed(const onset_filter *filter, int64_t time) {
 }
 
 // Changes nothing until the commit. Gives NaN for a missing observation.
-static onset_status weigh(onset_filter *filter, const double *observation, double *z, onset_job *job) {
+static onset_status weigh(onset_filter *filter, const double *observation, double *z,
+                          onset_job *job) {
     const int64_t time = filter->time + 1;
     const size_t dim = filter->rule.after->fit->parameters;
     const onset_presence presence = onset_presence_of(observation, dim);
@@ -110,7 +115,8 @@ static onset_status weigh(onset_filter *filter, const double *observation, doubl
         entry->base = fit;
     }
     *z = 0;
-    if (may_have_changed(filter, time) || isinf(entry->base)) ONSET_TRY(weigh_after(filter, entry, z, job));
+    if (may_have_changed(filter, time) || isinf(entry->base))
+        ONSET_TRY(weigh_after(filter, entry, z, job));
     if (presence == ONSET_MISSING) *z = NAN;
     return ONSET_OK;
 }
@@ -143,10 +149,13 @@ static void commit(onset_filter *filter) {
 
 onset_move onset_filter_move(const onset_filter *filter, double stretch) {
     // The odds over the hazard are about the number of past steps that still count.
-    const double wanted = 16 + 2 * (double)(filter->time - filter->calm_time) + 4 * exp(filter->usual_excess);
-    const double length = fmin(fmin(stretch * wanted, ONSET_WINDOW), (double)filter->time - filter->rule.timing.lower);
+    const double wanted =
+        16 + 2 * (double)(filter->time - filter->calm_time) + 4 * exp(filter->usual_excess);
+    const double length = fmin(fmin(stretch * wanted, ONSET_WINDOW),
+                               (double)filter->time - filter->rule.timing.lower);
     return (onset_move){
-        .replay = {&filter->history, filter->time + 1 - (int64_t)fmax(length, 0), filter->time, &filter->rule.timing, 1},
+        .replay = {&filter->history, filter->time + 1 - (int64_t)fmax(length, 0), filter->time,
+                   &filter->rule.timing, 1},
         .address = {{filter->rule.seed, ONSET_SALT_AFTER}, (uint64_t)filter->time, 0}};
 }
 
@@ -155,7 +164,8 @@ onset_move onset_filter_move(const onset_filter *filter, double stretch) {
 static bool is_due_to_move(const onset_filter *filter) {
     const onset_family *family = filter->rule.after;
     if (!may_have_changed(filter, filter->time) || family->prior.count == 1) return false;
-    const double size = onset_effective_size(onset_swarms_sums(filter->swarms, filter->swarm_count));
+    const double size =
+        onset_effective_size(onset_swarms_sums(filter->swarms, filter->swarm_count));
     if (size >= least_size(&filter->rule, family) || size == 0) return false;
     const double surge = excess_of(filter) - filter->usual_excess;
     return surge > SURGE || exp(surge) * (double)onset_family_size(family) > size;
@@ -171,7 +181,8 @@ static onset_status refresh(onset_filter *filter, onset_job *job) {
         onset_swarm *swarms = filter->swarms;
         const onset_move move = onset_filter_move(filter, 1);
         onset_pace pace = filter->pace;
-        ONSET_TRY(onset_mover_run(&filter->mover, &move, swarms, filter->swarm_count, &swarms[ONSET_SPARE], &pace, job));
+        ONSET_TRY(onset_mover_run(&filter->mover, &move, swarms, filter->swarm_count,
+                                  &swarms[ONSET_SPARE], &pace, job));
         onset_swarm_swap(&swarms[ONSET_MOVING], &swarms[ONSET_SPARE]);
         onset_swarm_level(&swarms[ONSET_FIXED], 0);
         filter->swarm_count = 2;
@@ -198,7 +209,8 @@ onset_status onset_filter_update(onset_filter *filter, const onset_detector *det
 }
 
 onset_status onset_filter_scan(onset_filter *filter, const onset_detector *detector,
-                               onset_detector_state *state, const onset_series *series, onset_job *job) {
+                               onset_detector_state *state, const onset_series *series,
+                               onset_job *job) {
     const size_t dim = filter->rule.after->fit->parameters;
     for (size_t i = 0; i < series->count && !(series->stop_at_alarm && state->alarm); i++) {
         if (i % 4 == 0) ONSET_TRY(onset_job_poll(job));

@@ -50,7 +50,8 @@ onset_status onset_filter_update(onset_filter *filter, const onset_detector *det
 
 // Updates on each row in turn.
 onset_status onset_filter_scan(onset_filter *filter, const onset_detector *detector,
-                               onset_detector_state *state, const onset_series *series, onset_job *job);
+                               onset_detector_state *state, const onset_series *series,
+                               onset_job *job);
 
 // A move over the stretch in which the change is likely to lie, made `stretch` times as long.
 onset_move onset_filter_move(const onset_filter *filter, double stretch);

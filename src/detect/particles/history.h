@@ -22,7 +22,8 @@ typedef struct {
 onset_history onset_history_make(size_t dim, onset_arena *arena);
 
 static inline onset_entry *onset_history_at(const onset_history *history, int64_t time) {
-    return (onset_entry *)(history->entries + (size_t)(time % (ONSET_WINDOW + 1)) * history->stride);
+    return (onset_entry *)(history->entries +
+                           (size_t)(time % (ONSET_WINDOW + 1)) * history->stride);
 }
 
 // The step O <- (O + hazard) * keep * exp z at a time after the rule's `lower`.
@@ -32,8 +33,8 @@ typedef struct {
 
 onset_hazard onset_hazard_at(const onset_rule *rule, int64_t time);
 
-// A stretch of the history. With a rule, a particle's value is its log odds of a change by the end of
-// it, and without, its log likelihood.
+// A stretch of the history. With a rule, a particle's value is its log odds of a change by the end
+// of it, and without, its log likelihood.
 typedef struct {
     const onset_history *history;
     int64_t first, last;
@@ -42,7 +43,8 @@ typedef struct {
 } onset_replay;
 
 onset_status onset_replay_score(const onset_replay *replay, const onset_bench *bench, double *block,
-                                size_t lanes, int64_t time, onset_evidence *evidence, onset_job *job);
+                                size_t lanes, int64_t time, onset_evidence *evidence,
+                                onset_job *job);
 
 // Gives NaN where a particle cannot be scored.
 onset_status onset_replay_block(const onset_replay *replay, const onset_bench *bench, double *block,

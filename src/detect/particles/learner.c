@@ -22,9 +22,10 @@ void onset_learner_start(onset_learner *learner) {
     learner->pending = ONSET_UNMOVED;
 }
 
-// Exact while the history reaches back to the start. By the time it does not, the posterior is close
-// to normal, and moves are rare.
-static onset_move move_at(const onset_learner *learner, int64_t time, int64_t last, uint64_t stage) {
+// Exact while the history reaches back to the start. By the time it does not, the posterior is
+// close to normal, and moves are rare.
+static onset_move move_at(const onset_learner *learner, int64_t time, int64_t last,
+                          uint64_t stage) {
     const bool is_partial = time > ONSET_WINDOW;
     int64_t first = is_partial ? last - GUARD_WINDOW + 1 : 1;
     if (first <= time - ONSET_WINDOW) first = time - ONSET_WINDOW + 1;
@@ -47,7 +48,8 @@ static double weigh_share(onset_swarm *swarm, const double *increments, double s
 }
 
 // About the largest share, up to `most`, that leaves a given ESS.
-static double tolerable_share(onset_swarm *swarm, const double *increments, double most, double size) {
+static double tolerable_share(onset_swarm *swarm, const double *increments, double most,
+                              double size) {
     double low = -40, high = 0; // logs, relative to the most
     for (int turn = 0; turn < 8; turn++) {
         const double middle = turn == 0 ? 0 : (low + high) / 2;
@@ -70,20 +72,24 @@ static onset_status temper(onset_learner *learner, int64_t time, double *fit, on
     for (uint64_t stage = 1;; stage++) {
         ONSET_TRY(onset_swarm_increments(&learner->mover.bench, trial, observation, 0, job));
         memcpy(increments, trial->next, bytes);
-        const double share = stage == MOST_STAGES ? left
-                                                  : tolerable_share(trial, increments, left, KEPT_BY_A_STAGE * learner->least_size);
+        const double share =
+            stage == MOST_STAGES
+                ? left
+                : tolerable_share(trial, increments, left, KEPT_BY_A_STAGE * learner->least_size);
         *fit += weigh_share(trial, increments, share);
         onset_swarm_commit(trial);
         left -= share;
         if (left <= 0 || isinf(*fit)) return ONSET_OK;
         onset_move move = move_at(learner, time, time, stage);
         move.replay.last_share = 1 - left;
-        ONSET_TRY(onset_mover_run(&learner->mover, &move, trial, 1, trial + 1, &learner->next_pace, job));
+        ONSET_TRY(
+            onset_mover_run(&learner->mover, &move, trial, 1, trial + 1, &learner->next_pace, job));
         onset_swarm_swap(trial, trial + 1);
     }
 }
 
-onset_status onset_learner_weigh(onset_learner *learner, int64_t time, double *fit, onset_job *job) {
+onset_status onset_learner_weigh(onset_learner *learner, int64_t time, double *fit,
+                                 onset_job *job) {
     const double *observation = onset_history_at(learner->history, time)->observation;
     const onset_bench *bench = &learner->mover.bench;
     onset_swarm *swarm = &learner->swarm;
@@ -99,7 +105,8 @@ onset_status onset_learner_weigh(onset_learner *learner, int64_t time, double *f
     ONSET_TRY(onset_swarms_weigh(bench, swarm, 1, observation, guess, fit, job));
     *fit += guess;
     learner->pending = ONSET_REWEIGHED;
-    if (isfinite(*fit) && onset_effective_size(swarm->next_sums) < TEMPER_BELOW * learner->least_size) {
+    if (isfinite(*fit) &&
+        onset_effective_size(swarm->next_sums) < TEMPER_BELOW * learner->least_size) {
         learner->pending = ONSET_TEMPERED;
         ONSET_TRY(temper(learner, time, fit, job));
     }
@@ -115,12 +122,15 @@ void onset_learner_commit(onset_learner *learner) {
     }
 }
 
-onset_status onset_learner_refresh(onset_learner *learner, int64_t time, bool *moved, onset_job *job) {
-    if (learner->swarm.cloud.count == 1 || onset_effective_size(learner->swarm.sums) >= learner->least_size)
+onset_status onset_learner_refresh(onset_learner *learner, int64_t time, bool *moved,
+                                   onset_job *job) {
+    if (learner->swarm.cloud.count == 1 ||
+        onset_effective_size(learner->swarm.sums) >= learner->least_size)
         return ONSET_OK;
     const onset_move move = move_at(learner, time, time, 0);
     onset_pace pace = learner->pace;
-    ONSET_TRY(onset_mover_run(&learner->mover, &move, &learner->swarm, 1, learner->spares, &pace, job));
+    ONSET_TRY(
+        onset_mover_run(&learner->mover, &move, &learner->swarm, 1, learner->spares, &pace, job));
     onset_swarm_swap(&learner->swarm, &learner->spares[0]);
     learner->pace = pace;
     *moved = true;
@@ -131,8 +141,9 @@ onset_status onset_learner_refresh(onset_learner *learner, int64_t time, bool *m
 static onset_status unlearn(onset_learner *learner, const onset_replay *later, onset_swarm *swarm,
                             onset_job *job) {
     for (size_t first = 0; first < swarm->cloud.count; first += ONSET_BLOCK)
-        ONSET_TRY(onset_replay_block(later, &learner->mover.bench, onset_particle(&swarm->cloud, first),
-                                     onset_lanes_from(&swarm->cloud, first), swarm->next + first, job));
+        ONSET_TRY(
+            onset_replay_block(later, &learner->mover.bench, onset_particle(&swarm->cloud, first),
+                               onset_lanes_from(&swarm->cloud, first), swarm->next + first, job));
     for (size_t i = 0; i < swarm->cloud.count; i++)
         swarm->next[i] = isfinite(swarm->next[i]) ? -swarm->next[i] : 0;
     swarm->keep = 1;
@@ -153,7 +164,8 @@ onset_status onset_learner_look_back(onset_learner *learner, int64_t time, int64
     const int64_t stride = (time - last) / LOOK_BACK_STAGES + 1;
     for (int64_t end = time, stage = MOST_STAGES; end > last; stage++) {
         const int64_t kept = end - stride > last ? end - stride : last;
-        ONSET_TRY(unlearn(learner, &(onset_replay){learner->history, kept + 1, end, NULL, 1}, trial, job));
+        ONSET_TRY(unlearn(learner, &(onset_replay){learner->history, kept + 1, end, NULL, 1}, trial,
+                          job));
         onset_move move = move_at(learner, time, kept, (uint64_t)stage);
         move.is_for_report = kept == last;
         ONSET_TRY(onset_mover_run(&learner->mover, &move, trial, 1, trial + 1, &pace, job));

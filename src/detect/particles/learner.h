@@ -28,7 +28,8 @@ onset_status onset_learner_weigh(onset_learner *learner, int64_t time, double *f
 void onset_learner_commit(onset_learner *learner);
 
 // Moves the cloud if its ESS is low, and says whether it did.
-onset_status onset_learner_refresh(onset_learner *learner, int64_t time, bool *moved, onset_job *job);
+onset_status onset_learner_refresh(onset_learner *learner, int64_t time, bool *moved,
+                                   onset_job *job);
 
 // The cloud as it would be had nothing come after `last`. It lasts until the learner's next use.
 onset_status onset_learner_look_back(onset_learner *learner, int64_t time, int64_t last,

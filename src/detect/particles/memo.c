@@ -34,7 +34,8 @@ static size_t place_of(const onset_memo *memo, const double *key) {
     }
     for (size_t at = hash >> 32;; at++) {
         const size_t place = at & (memo->capacity - 1);
-        if (!memo->is_used[place] || memcmp(entry_at(memo, place), key, memo->width * sizeof *key) == 0)
+        if (!memo->is_used[place] ||
+            memcmp(entry_at(memo, place), key, memo->width * sizeof *key) == 0)
             return place;
     }
 }

@@ -33,8 +33,9 @@ static void accept(sweep *self, double *block, size_t lanes, double *values, con
     for (size_t lane = 0; lane < lanes; lane++) {
         const double gain = (candidates[lane] + proposed[lane]) - (block[lane] + values[lane]);
         taken[count] = lane;
-        count += self->move->is_partial ? candidates[lane] > -INFINITY && proposed[lane] >= self->worst
-                                        : gain + allowances[lane] > 0;
+        count += self->move->is_partial
+                     ? candidates[lane] > -INFINITY && proposed[lane] >= self->worst
+                     : gain + allowances[lane] > 0;
     }
     for (size_t k = 0; k < count; k++) values[taken[k]] = proposed[taken[k]];
     for (size_t row = 0; row < self->cloud->rows * ONSET_BLOCK; row += ONSET_BLOCK)
@@ -56,15 +57,18 @@ static onset_status sweep_block(sweep *self, size_t first, onset_job *job) {
 
     _Alignas(64) double allowances[ONSET_BLOCK], logs[ONSET_BLOCK], proposed[ONSET_BLOCK];
     onset_proposals()->propose(&mover->proposal, onset_row(block, ONSET_ROW_POINT),
-                               onset_row(mover->candidates, ONSET_ROW_POINT), &draws, self->slot + 1, allowances);
+                               onset_row(mover->candidates, ONSET_ROW_POINT), &draws,
+                               self->slot + 1, allowances);
     onset_random_block()->uniform(&draws, self->slot, logs);
     onset_vector()->quick_log(logs, logs, lanes);
     for (size_t lane = 0; lane < lanes; lane++) {
         allowances[lane] -= logs[lane];
-        onset_row(mover->candidates, ONSET_ROW_CONSTANT)[lane] = onset_row(block, ONSET_ROW_CONSTANT)[lane];
+        onset_row(mover->candidates, ONSET_ROW_CONSTANT)[lane] =
+            onset_row(block, ONSET_ROW_CONSTANT)[lane];
     }
     ONSET_TRY(onset_bench_settle(&mover->bench, mover->candidates, lanes, self->shares_scale, job));
-    ONSET_TRY(onset_replay_block(&self->move->replay, &mover->bench, mover->candidates, lanes, proposed, job));
+    ONSET_TRY(onset_replay_block(&self->move->replay, &mover->bench, mover->candidates, lanes,
+                                 proposed, job));
     accept(self, block, lanes, mover->values + first, proposed, allowances);
     return onset_job_poll(job);
 }
@@ -73,14 +77,16 @@ static void share_scale(onset_cloud *cloud) {
     double mean = 0;
     for (size_t i = 0; i < cloud->count; i++)
         mean += *onset_row(onset_particle(cloud, i), ONSET_ROW_CONSTANT) / (double)cloud->count;
-    for (size_t i = 0; i < cloud->count; i++) *onset_row(onset_particle(cloud, i), ONSET_ROW_CONSTANT) = mean;
+    for (size_t i = 0; i < cloud->count; i++)
+        *onset_row(onset_particle(cloud, i), ONSET_ROW_CONSTANT) = mean;
 }
 
 static onset_status begin(sweep *self, onset_job *job) {
     double *values = self->mover->values;
     if (self->shares_scale) share_scale(self->cloud);
     for (size_t first = 0; first < self->cloud->count; first += ONSET_BLOCK)
-        ONSET_TRY(onset_replay_block(&self->move->replay, &self->mover->bench, onset_particle(self->cloud, first),
+        ONSET_TRY(onset_replay_block(&self->move->replay, &self->mover->bench,
+                                     onset_particle(self->cloud, first),
                                      onset_lanes_from(self->cloud, first), values + first, job));
     self->worst = INFINITY;
     for (size_t i = 0; i < self->cloud->count; i++) {
@@ -101,7 +107,8 @@ static void prepare_proposal(onset_mover *mover, const onset_move *move, const o
 
     // The grid's error must fall with that of the cloud.
     proposal->grain = fmin(8 / sqrt(particles), 0.5) / (move->is_for_report ? 16 : 1);
-    if (!family->constants || (move->is_for_report && family->role == ONSET_SCALE)) proposal->grain = 0x1p-30;
+    if (!family->constants || (move->is_for_report && family->role == ONSET_SCALE))
+        proposal->grain = 0x1p-30;
 
     // Mass that has fallen on a few particles stands for the gaps around them.
     const onset_swarm *heaviest = swarms;
@@ -128,9 +135,11 @@ onset_status onset_mover_run(onset_mover *mover, const onset_move *move, const o
 
     // A sweep renews about this share of the cloud: its acceptance rate times its step squared.
     double effective = onset_effective_size(sums), renewed = 0;
-    const double wanted = (move->is_for_report ? 2 : 0.2) + 0.3 * fmax(log(30 * size / effective), 0);
+    const double wanted =
+        (move->is_for_report ? 2 : 0.2) + 0.3 * fmax(log(30 * size / effective), 0);
     for (uint64_t turn = 0; turn < MOST_SWEEPS && renewed < wanted; turn++) {
-        onset_proposal_fit(&mover->proposal, &to->cloud, effective, move->is_partial ? 1 : 1 + 0.4 / sqrt(size));
+        onset_proposal_fit(&mover->proposal, &to->cloud, effective,
+                           move->is_partial ? 1 : 1 + 0.4 / sqrt(size));
         mover->proposal.step = pace->step;
         self.slot = 1 + turn * (2 * mover->proposal.size + 1);
         self.accepted = 0;

@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     onset_replay replay;
-    // The replay is only the end of what the cloud has learnt from. The cloud's own normal fit is then
-    // the target, and the replay only turns down points that do worse than every particle.
+    // The replay is only the end of what the cloud has learnt from. The cloud's own normal fit is
+    // then the target, and the replay only turns down points that do worse than every particle.
     bool is_partial;
     // For showing and not for detecting: mixes for longer, on a finer grid, and with one Hyvärinen
     // scale for all, without which the target would favour particles for having a larger one.

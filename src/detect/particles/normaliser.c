@@ -22,7 +22,8 @@ static double checked_log_sum(const onset_solver *solver, const onset_nodes *nod
     for (size_t k = 0; k < nodes->check_count; k++)
         error += fabs(weights->dot(values->terms, nodes->checks[k], nodes->count));
     // A peak midway between two nodes passes the checks, however narrow it is.
-    const bool is_resolved = !solver->is_continuous || total >= pow(3, (double)solver->kernel->inputs);
+    const bool is_resolved =
+        !solver->is_continuous || total >= pow(3, (double)solver->kernel->inputs);
     return is_resolved && error <= TOLERANCE * total ? top + log(total) : NAN;
 }
 
@@ -74,7 +75,8 @@ onset_status onset_solve_normaliser(const onset_solver *solver, const double *pa
     *result = NAN;
     for (size_t k = 0; k < solver->level_count && isnan(*result); k++) {
         onset_node_values values;
-        ONSET_TRY(onset_solver_evaluate(solver, &solver->levels[k], parameters, memory, &values, job));
+        ONSET_TRY(
+            onset_solver_evaluate(solver, &solver->levels[k], parameters, memory, &values, job));
         *result = checked_log_sum(solver, &solver->levels[k], &values);
     }
     if (!isnan(*result) || !solver->is_continuous) return ONSET_OK;

@@ -43,22 +43,25 @@ static void find_mode(const onset_filter *filter, onset_posterior *posterior) {
         posterior->change = (int64_t)fmax((double)filter->calm_time, filter->rule.timing.lower) + 1;
 }
 
-static onset_status list_parameters(const onset_bench *bench, const onset_cloud *cloud, double *rows,
-                                    onset_job *job) {
+static onset_status list_parameters(const onset_bench *bench, const onset_cloud *cloud,
+                                    double *rows, onset_job *job) {
     const size_t width = onset_family_width(bench->family);
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK) {
         const size_t lanes = onset_lanes_from(cloud, first);
         ONSET_TRY(onset_bench_decode(bench, onset_particle(cloud, first), lanes, job));
-        onset_lanes_to_rows(rows + first * width, onset_row(bench->decoded, ONSET_ROW_POINT), lanes, width);
+        onset_lanes_to_rows(rows + first * width, onset_row(bench->decoded, ONSET_ROW_POINT), lanes,
+                            width);
     }
     return ONSET_OK;
 }
 
-onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *posterior, onset_job *job) {
+onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *posterior,
+                                    onset_job *job) {
     onset_move move = onset_filter_move(filter, 2);
     move.is_for_report = true;
     move.address.index = 1;
-    *posterior = (onset_posterior){.before = posterior->before, .after = posterior->after, .first = move.replay.first};
+    *posterior = (onset_posterior){
+        .before = posterior->before, .after = posterior->after, .first = move.replay.first};
     if (filter->log_odds == -INFINITY || move.replay.first > move.replay.last) return ONSET_OK;
     posterior->count = (size_t)(move.replay.last + 1 - move.replay.first);
 
@@ -67,7 +70,8 @@ onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *poste
     if (cloud->count > 1) {
         onset_swarm *spare = &filter->swarms[ONSET_SPARE];
         onset_pace pace = filter->pace;
-        ONSET_TRY(onset_mover_run(&filter->mover, &move, filter->swarms, filter->swarm_count, spare, &pace, job));
+        ONSET_TRY(onset_mover_run(&filter->mover, &move, filter->swarms, filter->swarm_count, spare,
+                                  &pace, job));
         cloud = &spare->cloud;
     }
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK)
@@ -75,6 +79,7 @@ onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *poste
                                    onset_lanes_from(cloud, first), posterior, job));
     find_mode(filter, posterior);
     ONSET_TRY(list_parameters(bench, cloud, posterior->after, job));
-    ONSET_TRY(onset_learner_look_back(&filter->learner, filter->time, posterior->change - 1, &cloud, job));
+    ONSET_TRY(onset_learner_look_back(&filter->learner, filter->time, posterior->change - 1, &cloud,
+                                      job));
     return list_parameters(&filter->learner.mover.bench, cloud, posterior->before, job);
 }

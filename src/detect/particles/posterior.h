@@ -14,6 +14,7 @@ typedef struct {
 } onset_posterior;
 
 // Leaves the course of the filter as it would have been.
-onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *posterior, onset_job *job);
+onset_status onset_filter_posterior(onset_filter *filter, onset_posterior *posterior,
+                                    onset_job *job);
 
 #endif

@@ -25,8 +25,9 @@ static void measure(onset_proposal *proposal, const onset_cloud *cloud, bool is_
     memset(proposal->factor, 0, size * size * sizeof(double));
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK)
         for (size_t j = 0; j < size; j++)
-            proposal->centre[j] += weights->dot(onset_row(onset_particle(cloud, first), ONSET_ROW_POINT + j),
-                                                shares, onset_lanes_from(cloud, first));
+            proposal->centre[j] +=
+                weights->dot(onset_row(onset_particle(cloud, first), ONSET_ROW_POINT + j), shares,
+                             onset_lanes_from(cloud, first));
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK) {
         const size_t lanes = onset_lanes_from(cloud, first);
         for (size_t j = 0; j < size; j++) {
@@ -34,7 +35,8 @@ static void measure(onset_proposal *proposal, const onset_cloud *cloud, bool is_
             double *centred = onset_row(proposal->white, j), centre = proposal->centre[j];
             for (size_t lane = 0; lane < lanes; lane++) centred[lane] = row[lane] - centre;
             for (size_t k = is_full ? 0 : j; k <= j; k++)
-                proposal->factor[j * size + k] += share * weights->dot(centred, onset_row(proposal->white, k), lanes);
+                proposal->factor[j * size + k] +=
+                    share * weights->dot(centred, onset_row(proposal->white, k), lanes);
         }
     }
 }

@@ -1,7 +1,7 @@
-// An autoregressive proposal about a normal fit to the cloud (preconditioned Crank-Nicolson; Cotter,
-// Roberts, Stuart and White, 2013). At a step of 1 it draws from the fit afresh, which renews a
-// near-normal cloud in one sweep in any dimension; a short step is a random walk. Whole coordinates
-// always take a random walk.
+// An autoregressive proposal about a normal fit to the cloud (preconditioned Crank-Nicolson;
+// Cotter, Roberts, Stuart and White, 2013). At a step of 1 it draws from the fit afresh, which
+// renews a near-normal cloud in one sweep in any dimension; a short step is a random walk. Whole
+// coordinates always take a random walk.
 #ifndef ONSET_DETECT_PARTICLES_PROPOSAL_H
 #define ONSET_DETECT_PARTICLES_PROPOSAL_H
 

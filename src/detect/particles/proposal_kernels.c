@@ -12,7 +12,8 @@ static void condition(const onset_proposal *proposal, size_t j, const double *re
     for (size_t k = 0; k < j; k++) {
         const double weight = row[k];
         if (weight == 0) continue;
-        for (size_t lane = 0; lane < ONSET_BLOCK; lane++) mean[lane] += weight * white[k * ONSET_BLOCK + lane];
+        for (size_t lane = 0; lane < ONSET_BLOCK; lane++)
+            mean[lane] += weight * white[k * ONSET_BLOCK + lane];
     }
 }
 
@@ -34,7 +35,7 @@ static void glide(const onset_proposal *proposal, size_t j, const double *restri
         to[lane] = landed;
         old_white[j * ONSET_BLOCK + lane] = old;
         new_white[j * ONSET_BLOCK + lane] = new;
-        log_ratios[lane] += (new * new - old * old) / 2;
+        log_ratios[lane] += (new *new - old *old) / 2;
     }
 }
 

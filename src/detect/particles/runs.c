@@ -38,7 +38,8 @@ static void record(runner *self, bool is_censored) {
     const double change = study->changes[self->index];
     const double time = is_censored ? study->max_steps : (double)self->state.time;
     const double delay = fmax(time - change, 0), low_ess = onset_filter_low_ess_rate(self->filter);
-    const double rate = onset_filter_acceptance_rate(self->filter), acceptance = isnan(rate) ? 0 : rate;
+    const double rate = onset_filter_acceptance_rate(self->filter),
+                 acceptance = isnan(rate) ? 0 : rate;
     const double values[ONSET_PARTICLE_TALLIES] = {
         [ONSET_TALLY_FALSE_ALARMS] = !is_censored && time <= change,
         [ONSET_TALLY_CENSORED] = is_censored,
@@ -56,7 +57,8 @@ static void record(runner *self, bool is_censored) {
     for (size_t tally = 0; tally < ONSET_PARTICLE_TALLIES; tally++)
         self->tallies[tally * study->threshold_count + self->passed] += values[tally];
     if (study->alarms)
-        study->alarms[self->index * study->threshold_count + self->passed] = is_censored ? NAN : time;
+        study->alarms[self->index * study->threshold_count + self->passed] =
+            is_censored ? NAN : time;
     self->passed++;
 }
 
@@ -72,7 +74,8 @@ static onset_status feed(runner *self, const onset_function *sampler, bool chang
         if (drawn % DRAWN_AT_ONCE == 0) {
             ONSET_TRY(onset_job_poll(job));
             const onset_address at = {{study->seed, 0}, 2 * self->index + changed, drawn};
-            const onset_status status = onset_function_draw_block(sampler, at, DRAWN_AT_ONCE, self->rows, self->sampler_memory, job);
+            const onset_status status = onset_function_draw_block(
+                sampler, at, DRAWN_AT_ONCE, self->rows, self->sampler_memory, job);
             if (status != ONSET_OK) job->failure.position += (uint64_t)origin;
             ONSET_TRY(status);
         }
@@ -80,7 +83,8 @@ static onset_status feed(runner *self, const onset_function *sampler, bool chang
                                       self->rows + drawn % DRAWN_AT_ONCE * sampler->outputs, job));
         const double statistic = onset_detector_statistic(&self->state);
         if (statistic > self->peak) self->peak = statistic;
-        while (goes_on(self, INFINITY) && statistic >= study->thresholds[self->passed]) record(self, false);
+        while (goes_on(self, INFINITY) && statistic >= study->thresholds[self->passed])
+            record(self, false);
     }
     return ONSET_OK;
 }
@@ -92,8 +96,10 @@ static onset_status run_one(runner *self, onset_job *job) {
     self->peak = -INFINITY;
     self->state = onset_detector_start(&self->detector);
     onset_filter_start(self->filter);
-    ONSET_TRY(feed(self, study->before.sampler, false, fmin(study->changes[self->index], study->max_steps), job));
-    if (study->after.sampler) ONSET_TRY(feed(self, study->after.sampler, true, study->max_steps, job));
+    ONSET_TRY(feed(self, study->before.sampler, false,
+                   fmin(study->changes[self->index], study->max_steps), job));
+    if (study->after.sampler)
+        ONSET_TRY(feed(self, study->after.sampler, true, study->max_steps, job));
     if (study->peaks) study->peaks[self->index] = self->peak;
     while (self->passed < study->threshold_count) record(self, true);
     return ONSET_OK;
@@ -104,7 +110,8 @@ static onset_status run_task(void *shared, size_t task, void *workspace, onset_j
     const onset_study *study = all->study;
     runner self = {.study = study,
                    .detector = onset_detector_make(study->rule, NULL, INFINITY),
-                   .tallies = all->tallies + task * ONSET_PARTICLE_TALLIES * study->threshold_count};
+                   .tallies =
+                       all->tallies + task * ONSET_PARTICLE_TALLIES * study->threshold_count};
     lay_out(all, &self, &(onset_arena){.memory = workspace});
     self.filter = onset_filter_at(all->rule, self.filter);
     const size_t end = onset_smaller((task + 1) * all->task_runs, study->runs);
@@ -133,15 +140,16 @@ onset_status onset_particle_study_run(const onset_study *study, const onset_part
                                .shared = &all,
                                .workspace_bytes = sizing.used,
                                .serial = calls_back(rule->before) || calls_back(rule->after) ||
-                                         study->before.sampler->serial || (after && after->serial) ||
-                                         study->rule.step};
+                                         study->before.sampler->serial ||
+                                         (after && after->serial) || study->rule.step};
     const size_t size = ONSET_PARTICLE_TALLIES * study->threshold_count;
     all.tallies = onset_allocate(tasks.count, size * sizeof *all.tallies);
     if (!all.tallies) return ONSET_NO_MEMORY;
     const onset_status status = onset_parallel(&tasks, job);
     for (size_t i = 0; i < size; i++) {
         study->tallies[i] = 0;
-        for (size_t task = 0; task < tasks.count; task++) study->tallies[i] += all.tallies[task * size + i];
+        for (size_t task = 0; task < tasks.count; task++)
+            study->tallies[i] += all.tallies[task * size + i];
     }
     free(all.tallies);
     return status;

@@ -1,6 +1,6 @@
 // One particle's Hyvärinen scale. The nodes' weights are their probabilities before the change, and
-// the sum's own error is added to it, so the root errs on the safe side. lua/onset/detect/scale says
-// why z may be capped.
+// the sum's own error is added to it, so the root errs on the safe side. lua/onset/detect/scale
+// says why z may be capped.
 #include <math.h>
 
 #include "detect/particles/solver.h"
@@ -11,7 +11,8 @@
 #define NEGLIGIBLE_LOG_WEIGHT (-40.0)
 #define LEAST_LOG_WEIGHT (-380.0) // that the weights' exponential can tell from 0
 #define FAR_APART 16.0 // standard deviations of z, past which the nodes cannot place the root
-#define CONFIDENCE 1.0 // standard errors; the promise is for the whole cloud, where errors average out
+#define CONFIDENCE                                                                                 \
+    1.0 // standard errors; the promise is for the whole cloud, where errors average out
 #define LEAST_EFFECTIVE_DRAWS 30.0
 #define PRECISION 1e-4
 #define WANTED_MARGIN 0.01 // as a share of the scale
@@ -69,7 +70,8 @@ static void prepare_control(problem *self, double *divergences) {
 static double sampling_margin(const problem *self, double *total) {
     const onset_weight_kernels *weights = onset_weights();
     const size_t count = self->nodes->count;
-    double variance = weights->dot(self->terms, self->terms, count) - *total * *total / (double)count;
+    double variance =
+        weights->dot(self->terms, self->terms, count) - *total * *total / (double)count;
     // When a few draws carry the mean, their spread says nothing of its error.
     if (!(variance * LEAST_EFFECTIVE_DRAWS < *total * *total)) return INFINITY;
     if (self->control) {
@@ -87,11 +89,12 @@ static onset_status log_moment(void *context, double scale, double *moment, onse
     const onset_weight_kernels *weights = onset_weights();
     const onset_nodes *nodes = self->nodes;
     const double cap = fmin(self->solver->cap + 2 * scale * fabs(self->mean), LARGEST_CAP);
-    double total =
-        weights->tilt(self->differences, scale, cap, nodes->log_weights, 0, self->terms, nodes->count);
+    double total = weights->tilt(self->differences, scale, cap, nodes->log_weights, 0, self->terms,
+                                 nodes->count);
     double margin = self->solver->kernel->outputs == 2 ? sampling_margin(self, &total) : 0;
     for (size_t k = 0; k < nodes->check_count; k++)
-        margin += fabs(weights->dot(self->terms, nodes->checks[k], nodes->count) - self->baselines[k]);
+        margin +=
+            fabs(weights->dot(self->terms, nodes->checks[k], nodes->count) - self->baselines[k]);
     *moment = total + margin > 0 ? log(total + margin) : INFINITY;
     if (*moment <= PRECISION * scale * fabs(self->mean)) self->margin = margin;
     return ONSET_OK;
@@ -131,8 +134,9 @@ onset_status onset_solve_scale(const onset_solver *solver, const double *paramet
         if (solver->kernel->outputs == 2) prepare_control(&self, values.outputs[1]);
         ONSET_TRY(find_root(&self, result, job));
         // Where K rises steeply, a wide margin costs little, and a finer grid gains little.
-        const bool is_tight = self.margin <= WANTED_MARGIN * fmin(*result * fabs(self.mean), 10);
-        if (*result > 0 && (is_tight || fabs(*result - coarser) < 3 * WANTED_MARGIN * coarser)) break;
+        const bool is_tight = self.margin <= WANTED_MARGIN * fmin(*result * fabs(self.mean), 0.5);
+        if (*result > 0 && (is_tight || fabs(*result - coarser) < 3 * WANTED_MARGIN * coarser))
+            break;
     }
     return ONSET_OK;
 }

@@ -13,8 +13,8 @@ typedef struct {
     size_t count;
     const double *rows;
     const double *log_weights;
-    // Weights, one for each node, under which the terms of a sound sum add up to nothing: signs that
-    // alternate along a grid, and ones on its edge.
+    // Weights, one for each node, under which the terms of a sound sum add up to nothing: signs
+    // that alternate along a grid, and ones on its edge.
     const double *checks[ONSET_MAX_CHECKS];
     size_t check_count;
 } onset_nodes;

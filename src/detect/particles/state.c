@@ -36,7 +36,8 @@ static void pass_swarm(tape *self, onset_swarm *swarm, const onset_family *famil
     pass(self, &swarm->sums.squares, 0, 1e300);
     for (size_t i = 0; i < swarm->cloud.count; i++) {
         pass(self, &swarm->mass[i], 0, 1e300);
-        for (size_t row = ONSET_ROW_CONSTANT; row < ONSET_ROW_POINT + onset_family_size(family); row++)
+        for (size_t row = ONSET_ROW_CONSTANT; row < ONSET_ROW_POINT + onset_family_size(family);
+             row++)
             pass(self, onset_row(onset_particle(&swarm->cloud, i), row), -INFINITY, INFINITY);
     }
 }
@@ -53,7 +54,8 @@ static void pass_filter(tape *self, onset_filter *filter) {
     pass_pace(self, &filter->learner.pace);
     pass_pace(self, &filter->pace);
     pass_swarm(self, &filter->learner.swarm, filter->rule.before);
-    for (size_t k = 0; k < filter->swarm_count; k++) pass_swarm(self, &filter->swarms[k], filter->rule.after);
+    for (size_t k = 0; k < filter->swarm_count; k++)
+        pass_swarm(self, &filter->swarms[k], filter->rule.after);
     const int64_t first = filter->time > ONSET_WINDOW ? filter->time - ONSET_WINDOW + 1 : 1;
     for (int64_t time = first; time <= filter->time; time++)
         for (size_t j = 0; j < filter->history.stride; j++)
@@ -69,7 +71,8 @@ size_t onset_filter_export(onset_filter *filter, double *numbers) {
 
 static onset_status settle(const onset_bench *bench, const onset_cloud *cloud, onset_job *job) {
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK)
-        ONSET_TRY(onset_bench_settle(bench, onset_particle(cloud, first), onset_lanes_from(cloud, first), true, job));
+        ONSET_TRY(onset_bench_settle(bench, onset_particle(cloud, first),
+                                     onset_lanes_from(cloud, first), true, job));
     return ONSET_OK;
 }
 

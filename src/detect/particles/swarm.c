@@ -114,7 +114,8 @@ static void copy_particles(const double *const *parents, size_t lanes, size_t ro
             block[row * ONSET_BLOCK + lane] = parents[lane][row * ONSET_BLOCK];
 }
 
-void onset_swarms_resample(const onset_swarm *swarms, size_t count, double offset, onset_cloud *to) {
+void onset_swarms_resample(const onset_swarm *swarms, size_t count, double offset,
+                           onset_cloud *to) {
     const double gap = onset_swarms_sums(swarms, count).total / (double)to->count;
     const onset_swarm *swarm = swarms, *end = swarms + count;
     const double *parents[ONSET_BLOCK], *parent = swarms->cloud.values;

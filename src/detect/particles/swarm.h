@@ -1,5 +1,5 @@
-// A cloud with a mass on each particle. A step writes the next masses beside the present ones, so one
-// that fails changes nothing.
+// A cloud with a mass on each particle. A step writes the next masses beside the present ones, so
+// one that fails changes nothing.
 #ifndef ONSET_DETECT_PARTICLES_SWARM_H
 #define ONSET_DETECT_PARTICLES_SWARM_H
 
@@ -34,14 +34,14 @@ static inline double onset_effective_size(onset_sums sums) {
 
 onset_sums onset_swarms_sums(const onset_swarm *swarms, size_t count);
 
-// Sets the next masses in proportion to (keep * mass + inflow) * exp z, and gives the log of the sum
-// of those products. It may be infinite.
+// Sets the next masses in proportion to (keep * mass + inflow) * exp z, and gives the log of the
+// sum of those products. It may be infinite.
 onset_status onset_swarms_weigh(const onset_bench *bench, onset_swarm *swarms, size_t count,
                                 const double *observation, double base, double *log_total,
                                 onset_job *job);
 
-// The two halves of that, for increments of any size. The first leaves z in `next`; the second weighs
-// by what is there.
+// The two halves of that, for increments of any size. The first leaves z in `next`; the second
+// weighs by what is there.
 onset_status onset_swarm_increments(const onset_bench *bench, onset_swarm *swarm,
                                     const double *observation, double base, onset_job *job);
 double onset_swarms_weigh_increments(onset_swarm *swarms, size_t count);

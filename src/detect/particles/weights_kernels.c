@@ -41,7 +41,10 @@ static void recur(const onset_evidence *evidence, double log_hazard, double log_
     EACH_CHUNK(given.lanes, {
         const chunk old = chunk_load(lead + at, count), sum = chunk_load(spread + at, count);
         const chunk lesser = exp_strip_get(&lessers, at);
-        chunk_store(spread + at, chunk_if_less(fresh, old, chunk_add(sum, lesser), chunk_fma(sum, lesser, chunk_all(1))), count);
+        chunk_store(
+            spread + at,
+            chunk_if_less(fresh, old, chunk_add(sum, lesser), chunk_fma(sum, lesser, chunk_all(1))),
+            count);
         const chunk grown = chunk_add(chunk_max(fresh, old), chunk_all(log_keep));
         chunk_store(lead + at, chunk_add(grown, increments(&given, at, count)), count);
     });
@@ -62,8 +65,12 @@ static double tilt(const double *values, double scale, double cap, const double 
     for (size_t first = 0; first < length; first += STRIP) {
         const size_t part = length - first < STRIP ? length - first : STRIP;
         EACH_CHUNK(part, {
-            const chunk z = chunk_min(chunk_all(cap), chunk_mul(chunk_all(scale), chunk_load(values + first + at, count)));
-            exp_strip_put(&strip, at, chunk_add(chunk_add(z, chunk_load(logs + first + at, count)), chunk_all(shift)));
+            const chunk z =
+                chunk_min(chunk_all(cap),
+                          chunk_mul(chunk_all(scale), chunk_load(values + first + at, count)));
+            exp_strip_put(
+                &strip, at,
+                chunk_add(chunk_add(z, chunk_load(logs + first + at, count)), chunk_all(shift)));
         });
         exp_strip_finish(&strip, part);
         EACH_CHUNK(part, {
@@ -76,7 +83,8 @@ static double tilt(const double *values, double scale, double cap, const double 
 
 static double dot(const double *a, const double *b, size_t length) {
     chunk totals = chunk_all(0);
-    EACH_CHUNK(length, totals = chunk_fma(chunk_load(a + at, count), chunk_load(b + at, count), totals););
+    EACH_CHUNK(length,
+               totals = chunk_fma(chunk_load(a + at, count), chunk_load(b + at, count), totals););
     return chunk_sum(totals);
 }
 

@@ -32,7 +32,13 @@ local function decoder(side, scoring)
   return side:compile(function(point)
     local values, log_prior = side:values_at(point)
     local model = side.unknowns:bind(values)
-    return table.move(values, 1, #values, 3, { log_prior, scoring.offset and scoring.offset(model) or 0 })
+    return table.move(
+      values,
+      1,
+      #values,
+      3,
+      { log_prior, scoring.offset and scoring.offset(model) or 0 }
+    )
   end, { input = side.size, output = side.width + 2 }).native
 end
 
@@ -47,10 +53,20 @@ local function witness(side, scoring)
     local x = space:from_list(table.move(both, side.size + 1, #both, 1, {}))
     local ok, problem = errors.try(scoring.fit, side.unknowns:bind(values), x)
     if not ok and type(problem) ~= "string" then error(problem, 0) end
-    local particle = side.is_known and "" or (", where '%s' has %s"):format(side.name, side.unknowns:describe(values))
-    error(("%s (at %s%s)"):format(ok and "the score is undefined" or problem, errors.show(x), particle), 0)
+    local particle = side.is_known and ""
+      or (", where '%s' has %s"):format(side.name, side.unknowns:describe(values))
+    error(
+      ("%s (at %s%s)"):format(ok and "the score is undefined" or problem, errors.show(x), particle),
+      0
+    )
   end
-  return native.callback { input = side.size + space.size, output = 0, parameters = 0, witness = true, plain = complain }
+  return native.callback {
+    input = side.size + space.size,
+    output = 0,
+    parameters = 0,
+    witness = true,
+    plain = complain,
+  }
 end
 
 ---@param side onset.Side

@@ -25,7 +25,9 @@ local LEAST_CAP = 30
 ---@return onset.Family, onset.native.Family
 local function unscaled_family(side, score)
   if score == "log" then return require "onset.detect.particles.normalisers"(side) end
-  local function fit(model, x) return -increment.users_score(score --[[@as function]], model, x) end
+  local function fit(model, x)
+    return -increment.users_score(score --[[@as function]], model, x)
+  end
   local family = Family.new(side, { fit = fit, role = "none" })
   return family, (family:open())
 end
@@ -35,11 +37,13 @@ end
 return function(chosen)
   local sides = { before = Side.new("before", chosen), after = Side.new("after", chosen) }
   settings.settle_score(chosen, sides.before.model, sides.after.model)
-  local timing = rules.make { rule = chosen.change and "shiryaev" or "shiryaev-roberts", change = chosen.change }
+  local timing =
+    rules.make { rule = chosen.change and "shiryaev" or "shiryaev-roberts", change = chosen.change }
 
   local families, opened, scale = {}, {}, nil
   if chosen.score == "hyvarinen" then
-    local decisive = rules.decisive_increment(timing, settings.working_threshold(chosen)) + math.log(chosen.particles)
+    local decisive = rules.decisive_increment(timing, settings.working_threshold(chosen))
+      + math.log(chosen.particles)
     local cap = math.max(LEAST_CAP, decisive < math.huge and decisive or 0)
     families, opened, scale = require("onset.detect.particles.scales").families(sides, chosen, cap)
   else
@@ -62,5 +66,6 @@ return function(chosen)
     families = families,
     has_own_scales = has_own_scales,
     cost = cost,
-  }, scale
+  },
+    scale
 end

@@ -19,6 +19,7 @@ local nodes = {}
 ---@field centre number
 ---@field stretch number
 ---@field reach number
+---@field finest number the most that nodes may be apart
 
 local SIDES = { { 48, 96, 192, 384, 768, 1536, 3072, 12288 }, { 40, 64, 128, 256 }, { 32, 48, 64 } }
 local FARTHEST, MOST_STATES = 1e8, 2 ^ 20
@@ -33,7 +34,8 @@ nodes.MOST_DIM = #SIDES
 ---@param depth number
 ---@return number
 local function edge_of(model, mode, axis, step, depth)
-  local point, distance = table.move(mode.centre, 1, #mode.centre, 1, {}), math.sqrt(2 * depth) / 1.2
+  local point, distance =
+    table.move(mode.centre, 1, #mode.centre, 1, {}), math.sqrt(2 * depth) / 1.2
   local kernel = normalizer.kernel(model).native
   repeat
     distance = 1.2 * distance
@@ -44,57 +46,104 @@ local function edge_of(model, mode, axis, step, depth)
   return point[axis]
 end
 
+--- Where a model's modes lie along an axis, how wide they are, and how far they reach.
+---@param model onset.Model
+---@param modes onset.native.Mode[]
+---@param axis integer
+---@param depth number
+---@return onset.Array centres, onset.Array widths, onset.Array edges
+local function profile(model, modes, axis, depth)
+  local size, centres, widths, edges = model.space.size, {}, {}, {}
+  for k, mode in ipairs(modes) do
+    local row = native.array(mode.factor):slice((axis - 1) * size + 1, (axis - 1) * size + axis)
+    centres[k], widths[k] = mode.centre[axis], math.sqrt((row ^ 2):sum())
+    edges[2 * k - 1] = edge_of(model, mode, axis, -widths[k], depth)
+    edges[2 * k] = edge_of(model, mode, axis, widths[k], depth)
+  end
+  return native.array(centres), native.array(widths), (native.array(edges))
+end
+
+---@param models onset.Model[]
+---@param surveys onset.native.Mode[][]
+---@param index integer
+---@param depth number
+---@return onset.Axis
+local function axis_of(models, surveys, index, depth)
+  local low, high, first, last, finest, usual = huge, -huge, huge, -huge, huge, {}
+  for k, model in ipairs(models) do
+    local centres, widths, edges = profile(model, surveys[k], index, depth)
+    low, high, usual[k] = math.min(low, centres:min()), math.max(high, centres:max()), widths[1]
+    first, last = math.min(first, edges:min()), math.max(last, edges:max())
+    -- A grid could step over a narrow mode on a broad base, and pass its own checks.
+    if edges:max() - edges:min() > 6 * math.sqrt(2 * depth) * widths:min() then
+      finest = math.min(finest, 2 * widths:min())
+    end
+  end
+  table.sort(usual)
+  local centre, stretch = (low + high) / 2, math.max((high - low) / 2, 3 * usual[#usual // 2 + 1])
+  local far = (#models > 1 and 1.5 or 1) * math.max(last - centre, centre - first) / stretch
+  return {
+    centre = centre,
+    stretch = stretch,
+    reach = math.log(far + math.sqrt(far ^ 2 + 1)),
+    finest = finest,
+  }
+end
+
 --- Axes, on the unconstrained scale, that hold all the models' mass down to `depth` below each mode.
 ---@param models onset.Model[]
 ---@param depth number
 ---@return onset.Axis[]?
 function nodes.axes(models, depth)
-  local size, centres, widths, edges, axes = models[1].space.size, {}, {}, {}, {}
-  for i = 1, size do
-    centres[i], widths[i], edges[i] = {}, {}, {}
-  end
-  for _, model in ipairs(models) do
+  local surveys, axes = {}, {}
+  for k, model in ipairs(models) do
     local survey = mass.survey(model.space, normalizer.kernel(model), 1e-6)
     if not survey then return nil end
-    for _, mode in ipairs(survey:list()) do
-      for i = 1, size do
-        local width = math.sqrt((native.array(table.move(mode.factor, (i - 1) * size + 1, (i - 1) * size + i, 1, {})) ^ 2):sum())
-        table.insert(centres[i], mode.centre[i])
-        table.insert(widths[i], width)
-        table.insert(edges[i], edge_of(model, mode, i, -width, depth))
-        table.insert(edges[i], edge_of(model, mode, i, width, depth))
-      end
-    end
+    surveys[k] = survey:list()
   end
-  for i = 1, size do
-    local places, ends, sorted = native.array(centres[i]), native.array(edges[i]), native.array(widths[i]):sorted()
-    local centre = (places:min() + places:max()) / 2
-    local stretch = math.max(places:max() - centre, 3 * sorted[#sorted // 2 + 1])
-    local far = (#models > 1 and 1.5 or 1) * math.max(ends:max() - centre, centre - ends:min()) / stretch
-    axes[i] = { centre = centre, stretch = stretch, reach = math.log(far + math.sqrt(far ^ 2 + 1)) }
+  for index = 1, models[1].space.size do
+    axes[index] = axis_of(models, surveys, index, depth)
   end
   return axes
 end
 
---- A node's coordinates and log weight; its sign for each set of axes; and whether it is on the edge.
+--- A node's coordinates and log weight, and its checks: for the edge, and a sign for each set of axes.
 ---@param axes onset.Axis[]
 ---@param index number
 ---@param side number
 ---@return number[]
 local function real_node(axes, index, side)
-  local node, volume, signs, edge = {}, 1, { 1 }, 0
+  local node, volume, signs, edge, first = {}, 1, { 1 }, 0, index
   for i, axis in ipairs(axes) do
     local place, step = index % side, 2 * axis.reach / (side - 1)
     local up = exp(place * step - axis.reach) / 2
-    node[i], volume = axis.centre + axis.stretch * (up - 0.25 / up), volume * step * axis.stretch * (up + 0.25 / up)
+    node[i], volume =
+      axis.centre + axis.stretch * (up - 0.25 / up), volume * step * axis.stretch * (up + 0.25 / up)
     for k = 1, #signs do
       table.insert(signs, signs[k] * (1 - 2 * (place % 2)))
     end
     index, edge = index // side, (place == 0 or place == side - 1) and side or edge
   end
   signs[1] = edge
+  -- Alternate signs cancel over any flat stretch of even length, and this does not.
+  if #axes == 1 then signs[3] = math.cos(2.9 * first) end
   table.insert(node, math.log(volume))
   return table.move(signs, 1, #signs, #node + 1, node)
+end
+
+---@param all onset.Array with a row from real_node for each node
+---@param size integer
+---@return onset.Nodes
+local function level_of(all, size)
+  local columns = {}
+  for j = 1, all:width() do
+    columns[j] = all:column(j)
+  end
+  return {
+    rows = native.join(table.move(columns, 1, size, 1, {})),
+    log_weights = columns[size + 1],
+    checks = table.move(columns, size + 2, #columns, 1, {}),
+  }
 end
 
 ---@param axes onset.Axis[]
@@ -103,19 +152,17 @@ function nodes.real(axes)
   local size, levels = #axes, {}
   local kernel = compile(
     function(index, given) return real_node(axes, index, given[1]) end,
-    { input = 0, output = size + 1 + (1 << size), parameters = 1 }
+    { input = 0, output = #real_node(axes, 0, 2), parameters = 1 }
   )
-  for k, side in ipairs(SIDES[size]) do
+  local least = 0
+  for _, axis in ipairs(axes) do
+    least = math.max(least, 2 * axis.reach * axis.stretch / axis.finest)
+  end
+  for _, side in ipairs(SIDES[size]) do
     kernel:bind { side }
-    local all, columns = assert(kernel.native:map(array.sequence(side ^ size, 0))), {}
-    for j = 1, all:width() do
-      columns[j] = all:column(j)
-    end
-    levels[k] = {
-      rows = native.join(table.move(columns, 1, size, 1, {})),
-      log_weights = columns[size + 1],
-      checks = table.move(columns, size + 2, #columns, 1, {}),
-    }
+    levels[#levels + 1] = side >= least
+        and level_of(assert(kernel.native:map(array.sequence(side ^ size, 0))), size)
+      or nil
   end
   return levels
 end
@@ -136,7 +183,8 @@ local function count_box(space, first, last)
   local edge = compile(function(x)
     local weight = 0
     for i, value in ipairs(x) do
-      local is_open = (value == first[i] and value > space.lower[i]) or (value == last[i] and value < space.upper[i])
+      local is_open = (value == first[i] and value > space.lower[i])
+        or (value == last[i] and value < space.upper[i])
       weight = weight + (is_open and sizes[i] or 0)
     end
     return weight
@@ -162,7 +210,8 @@ function nodes.counts(models, space)
     levels[#levels + 1] = level
     for i = 1, space.size do
       local length = last[i] - first[i] + 1
-      first[i], last[i] = math.max(first[i] - length, space.lower[i]), math.min(last[i] + length, space.upper[i]) // 1
+      first[i], last[i] =
+        math.max(first[i] - length, space.lower[i]), math.min(last[i] + length, space.upper[i]) // 1
       has_grown = has_grown or last[i] - first[i] + 1 > length
     end
   until not (level and has_grown) or #levels == 8
@@ -175,7 +224,8 @@ end
 function nodes.corners(space)
   if 2 ^ space.size > MOST_STATES then return {} end
   local step = space.upper[1] - space.lower[1]
-  local rows = native.grid_states(native.array(space.lower), native.filled(space.size, 2), step, space.size)
+  local rows =
+    native.grid_states(native.array(space.lower), native.filled(space.size, 2), step, space.size)
   return { { rows = rows, log_weights = native.filled(#rows, 0), checks = {} } }
 end
 

@@ -7,7 +7,7 @@ local mass = require "onset.model.mass"
 local native = require "onset.native"
 local nodes = require "onset.detect.particles.nodes"
 
-local DEPTH, AGREEMENT = 25, 1e-4
+local DEPTH = 25
 
 ---@param model onset.Model
 ---@return number
@@ -54,20 +54,12 @@ local function solver_for(side)
     if space.kind ~= "real" then return density.log(model, u) end
     return mass.height(model.space, u, function(x) return density.raw(model, x) end)
   end, { input = space.dim or 0, parameters = side.width }, side.reason)
-  return { kernel = kernel.native, levels = levels, is_continuous = space.kind == "real", probe = log_normalizer }
-end
-
---- A coarse grid can step over a narrow mode and pass its own checks, so levels are dropped until the
---- spare points' normalisers agree with adaptive cubature's.
----@param family onset.Family
----@param solver onset.Solver
-local function drop_blind_levels(family, solver)
-  local expected = native.array(family.side:at_spares(log_normalizer))
-  while #solver.levels > 0 do
-    local _, found = family:try(family.side.spares, solver)
-    if ((found - expected) ^ 2):max() < AGREEMENT ^ 2 then return end
-    table.remove(solver.levels, 1)
-  end
+  return {
+    kernel = kernel.native,
+    levels = levels,
+    is_continuous = space.kind == "real",
+    probe = log_normalizer,
+  }
 end
 
 ---@param side onset.Side
@@ -83,6 +75,5 @@ return function(side)
     solver = solver_for(side)
   end
   local family = Family.new(side, scoring)
-  if solver and solver.is_continuous and #solver.levels > 0 then drop_blind_levels(family, solver) end
   return family, (family:open(solver))
 end

@@ -59,7 +59,13 @@ function Posterior:__tostring()
     self.lower or ("before %d"):format(self.first),
     self.upper
   )
-  return text .. "\n" .. format.estimates(self.beliefs, { "name", "mean", "sd", "lower", "median", "upper" }, { "mean", "lower", "median", "upper" })
+  return text
+    .. "\n"
+    .. format.estimates(
+      self.beliefs,
+      { "name", "mean", "sd", "lower", "median", "upper" },
+      { "mean", "lower", "median", "upper" }
+    )
 end
 
 --- Nil while there can have been no change.

@@ -82,9 +82,12 @@ local function solver_for(before, side, cap, seed)
   local levels = grids_for(complete)
   local kernel = differences(before, side, #levels == 0)
   local cost = kernel.native:cost()
-  local count = kernel.compiled and math.max(math.min(MOST_WORK // cost, MOST_DRAWS), FEWEST_DRAWS) or FEWEST_DRAWS
-  local draws = source.draw(source.of_model(complete), #levels > 0 and 16 or count, seed, rng.salt.scale)
-  levels[1] = levels[1] or { rows = draws, log_weights = native.filled(count, -math.log(count)), checks = {} }
+  local count = kernel.compiled and math.max(math.min(MOST_WORK // cost, MOST_DRAWS), FEWEST_DRAWS)
+    or FEWEST_DRAWS
+  local draws =
+    source.draw(source.of_model(complete), #levels > 0 and 16 or count, seed, rng.salt.scale)
+  levels[1] = levels[1]
+    or { rows = draws, log_weights = native.filled(count, -math.log(count)), checks = {} }
 
   local size = 0
   for _, x in ipairs(draws:slice(1, 16):totable()) do
@@ -95,12 +98,17 @@ local function solver_for(before, side, cap, seed)
     levels = levels,
     cap = cap,
     noise = size * (kernel.compiled and 1e-10 or 1e-6),
-    anchors = not kernel.compiled and ANCHORS_OF_CALLBACKS or cost * #levels[1].rows > DEAR and ANCHORS or 0,
+    anchors = not kernel.compiled and ANCHORS_OF_CALLBACKS
+      or cost * #levels[1].rows > DEAR and ANCHORS
+      or 0,
     probe = function(model)
       for _, x in ipairs(draws:totable()) do
         model:hyvarinen(x)
       end
-      error('its Hyvärinen score is undefined at some values that \'before\' gives; use score = "log"', 0)
+      error(
+        "its Hyvärinen score is undefined at some values that 'before' gives; use score = \"log\"",
+        0
+      )
     end,
   }
 end
@@ -151,7 +159,7 @@ local function require_one_support(sides)
   for _, side in pairs(sides) do
     for _, space in ipairs(side:at_spares(function(model) return model.space end)) do
       if not space:equals(sides.before.model.space) then
-        errors.raise "onset.detector: the Hyvärinen score needs one support, which no unknown may move; use score = \"log\""
+        errors.raise 'onset.detector: the Hyvärinen score needs one support, which no unknown may move; use score = "log"'
       end
     end
   end
@@ -169,7 +177,10 @@ function scales.families(sides, chosen, cap)
   local families, opened = {}, {}
   for _, name in ipairs { "before", "after" } do
     local factor = type(scale) == "table" and scale[name] or scale or 1
-    local solver = not scale and name == "after" and solver_for(sides.before.model, sides.after, cap, chosen.seed) or nil
+    local solver = not scale
+        and name == "after"
+        and solver_for(sides.before.model, sides.after, cap, chosen.seed)
+      or nil
     families[name] = family_of(sides[name], factor, solver and "scale" or "none")
     local constants
     opened[name], constants = families[name]:open(solver)

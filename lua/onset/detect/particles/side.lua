@@ -53,7 +53,11 @@ function Side:draw(chosen)
   if self.size > MOST_UNKNOWNS or count * (self.size + 1) > MOST_NUMBERS then
     errors.raise(
       "onset.detector: '%s' has %d unknowns and %d particles; the limits are %d unknowns, and %g for particles times (unknowns + 1)",
-      self.name, self.size, count, MOST_UNKNOWNS, MOST_NUMBERS
+      self.name,
+      self.size,
+      count,
+      MOST_UNKNOWNS,
+      MOST_NUMBERS
     )
   end
   self.points = native.stratify(self.unknowns:draw(count, chosen.seed, salt, SURPLUS), count)
@@ -97,7 +101,11 @@ end
 ---@return T
 function Side:attempt(values, action)
   if self.is_known then return action(self.unknowns.model) end
-  return self.unknowns:attempt(values, action, ("onset.detector: the prior of '%s'"):format(self.name))
+  return self.unknowns:attempt(
+    values,
+    action,
+    ("onset.detector: the prior of '%s'"):format(self.name)
+  )
 end
 
 --- The results of an action on the model at each spare point.
