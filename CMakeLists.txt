@@ -23,6 +23,7 @@ find_library(CUBATURE_LIBRARY cubature REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CUBATURE_INCLUDE_DIR cubature.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h REQUIRED)
+find_file(ARGPARSE_SOURCE argparse.lua PATH_SUFFIXES share/lua/5.4 share/lua/5.3 share/lua/5.1 REQUIRED)
 
 # No fused multiply-add, so that every instruction set rounds as Lua does. The other two let loops
 # with square roots and comparisons become vector code, and change no result.
@@ -68,7 +69,8 @@ list(FILTER lua_sources EXCLUDE REGEX "^lua/onset/native\\.lua$") # annotations 
 list(TRANSFORM lua_sources PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE lua_paths)
 add_custom_command(
   OUTPUT sources.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${lua_sources}" -DOUTPUT=sources.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${lua_sources}" -DARGPARSE=${ARGPARSE_SOURCE}
+          -DOUTPUT=sources.c
           -P ${PROJECT_SOURCE_DIR}/src/bind/embed.cmake
   DEPENDS ${lua_paths} src/bind/embed.cmake
   VERBATIM)

@@ -15,6 +15,20 @@ function array.from(series, width, context)
   return (errors.check(context, native.array(series, width)))
 end
 
+--- A series of numbers to analyse, which may be missing but not infinite.
+---@param series any
+---@param owner string
+---@return onset.Array
+function array.observations(series, owner)
+  local values = array.from(series, 0, owner)
+  for i = 1, math.max(values:max(), -values:min()) == math.huge and #values or 0 do
+    if math.abs(values[i]) == math.huge then
+      errors.raise("%s: observation %d is infinite", owner, i)
+    end
+  end
+  return values
+end
+
 --- A new array with the values of a list, a list of rows, or another array.
 ---@param series onset.Series
 ---@return onset.Array

@@ -13,6 +13,20 @@ function format.value(value)
   return ("%.4g"):format(value)
 end
 
+--- The shortest digits that read back as the same number, with a point whatever the locale.
+---@param number number
+---@return string
+function format.digits(number)
+  if math.type(number) == "integer" then return tostring(number) end
+  if math.abs(number) == math.huge then return number > 0 and "Inf" or "-Inf" end
+  local text
+  for precision = 15, 17 do
+    text = ("%." .. precision .. "g"):format(number)
+    if tonumber(text) == number then break end
+  end
+  return (text:gsub(",", "."))
+end
+
 --- A number with enough digits to show a difference as small as its spread.
 ---@param value number
 ---@param spread number

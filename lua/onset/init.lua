@@ -11,6 +11,7 @@ local options = require "onset.options"
 ---@field columns fun(data: table): string[]
 ---@field compare fun(studies: table<string, onset.Study>): onset.Comparison
 ---@field detector fun(given: onset.DetectorOptions): onset.Detector
+---@field diagnostics onset.Diagnostics
 ---@field dist onset.Dist
 ---@field model fun(given: onset.ModelDefinition): onset.Model
 ---@field plot fun(given: onset.PlotOptions)
@@ -18,6 +19,7 @@ local options = require "onset.options"
 ---@field read_csv fun(path: string, given?: onset.CsvOptions): table<string, any>
 ---@field rng fun(seed?: integer): onset.Rng
 ---@field simulate fun(given: onset.SimulateOptions): onset.Study
+---@field switchpoint fun(y: onset.Series, given?: onset.SwitchpointOptions): onset.Switchpoint
 ---@field unknown fun(given?: { lower?: number, upper?: number }): onset.Model
 ---@field write_csv fun(path: string, data: table)
 local onset = {
@@ -53,6 +55,7 @@ local PARTS = {
   columns = { "onset.csv.read", "columns" },
   compare = { "onset.study.compare" },
   detector = { "onset.detect", "new" },
+  diagnostics = { "onset.diagnostics" },
   dist = { "onset.dist" },
   model = { "onset.model", "define" },
   plot = { "onset.plot" },
@@ -60,6 +63,7 @@ local PARTS = {
   read_csv = { "onset.csv.read", "file" },
   rng = { "onset.rng", "new" },
   simulate = { "onset.study.simulate" },
+  switchpoint = { "onset.switchpoint", "find" },
   unknown = { "onset.model", "unknown" },
   write_csv = { "onset.csv.write" },
 }

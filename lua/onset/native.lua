@@ -19,6 +19,8 @@
 ---@field slice fun(self: onset.Array, first?: integer, last?: integer): onset.Array
 ---@field column fun(self: onset.Array, index: integer): onset.Array
 ---@field sorted fun(self: onset.Array): onset.Array
+---@field present fun(self: onset.Array): onset.Array
+---@field flat fun(self: onset.Array): onset.Array
 ---@field sum fun(self: onset.Array): number
 ---@field mean fun(self: onset.Array): number
 ---@field sd fun(self: onset.Array): number
@@ -106,6 +108,10 @@
 ---@field solve_scale fun(log_moment: onset.native.Function, mean: number, sd: number, tolerance: number): number?, onset.Failure
 ---@field study fun(given: table): table?, onset.Failure
 ---@field study_takes_ratios fun(rule: onset.Rule, thresholds: onset.Array): boolean
+---@field summarise fun(chains: onset.Array[], mass: number): onset.Array?, onset.Failure
+---@field autocovariances fun(centred: onset.Array, count: integer): onset.Array
+---@field f_probability fun(x: number, first: number, second: number): number
+---@field switchpoint fun(values: onset.Array, family: string, prior: table): table?, onset.Failure
 ---@field parse_csv fun(text: string, delimiter: string, decimal: string, missing: string, as_text: string): onset.native.Column[]?, onset.Failure
 ---@field decode fun(bytes: string, encoding: string): text: string?, is_complete: boolean
 ---@field replace_file fun(path: string, bytes: string): boolean?, string?

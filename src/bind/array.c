@@ -15,6 +15,12 @@ onset_array *onset_push_array(lua_State *L, size_t count, size_t width) {
     return array;
 }
 
+double *onset_add_array(lua_State *L, const char *key, size_t count, size_t width) {
+    double *data = onset_push_array(L, count, width)->data;
+    lua_setfield(L, -2, key);
+    return data;
+}
+
 onset_array *onset_test_array(lua_State *L, int index) { return luaL_testudata(L, index, TYPE); }
 onset_array *onset_check_array(lua_State *L, int index) { return luaL_checkudata(L, index, TYPE); }
 

@@ -18,6 +18,8 @@ static inline size_t onset_array_size(const onset_array *array) {
 
 // The contents are left for the caller to fill.
 onset_array *onset_push_array(lua_State *L, size_t count, size_t width);
+// The same, as a field of the table on top of the stack.
+double *onset_add_array(lua_State *L, const char *key, size_t count, size_t width);
 onset_array *onset_test_array(lua_State *L, int index);
 onset_array *onset_check_array(lua_State *L, int index);
 

@@ -47,15 +47,30 @@ static int compare_numbers(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-// Without the missing values, which have no place in an order.
-static int sorted(lua_State *L) {
+// Without the missing values.
+static int present(lua_State *L) {
     const onset_array *array = onset_check_array(L, 1);
-    luaL_argcheck(L, array->width <= 1, 1, "rows have no order; take a column first");
+    luaL_argcheck(L, array->width <= 1, 1, "expected numbers, not rows; take a column first");
     onset_array *result = onset_push_array(L, array->count, 0);
     result->count = 0;
     for (size_t i = 0; i < array->count; i++)
         if (!isnan(array->data[i])) result->data[result->count++] = array->data[i];
+    return 1;
+}
+
+// Likewise, as they have no place in an order.
+static int sorted(lua_State *L) {
+    present(L);
+    const onset_array *result = lua_touserdata(L, -1);
     qsort(result->data, result->count, sizeof *result->data, compare_numbers);
+    return 1;
+}
+
+// The rows end to end.
+static int flat(lua_State *L) {
+    const onset_array *array = onset_check_array(L, 1);
+    memcpy(onset_push_array(L, onset_array_size(array), 0)->data, array->data,
+           onset_array_size(array) * sizeof(double));
     return 1;
 }
 
@@ -111,7 +126,9 @@ const luaL_Reg onset_array_methods[] = {
     {"width", row_width},
     {"slice", slice},
     {"column", column},
+    {"present", present},
     {"sorted", sorted},
+    {"flat", flat},
     {"sum", total},
     {"min", least},
     {"max", most},

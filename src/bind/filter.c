@@ -43,9 +43,7 @@ static int rates(lua_State *L) {
 }
 
 static double *add_parameters(lua_State *L, const char *key, const onset_family *family) {
-    double *rows = onset_push_array(L, family->prior.count, onset_family_width(family))->data;
-    lua_setfield(L, -2, key);
-    return rows;
+    return onset_add_array(L, key, family->prior.count, onset_family_width(family));
 }
 
 // core:posterior() gives { before, after, change, first, probabilities, earlier }, or false.
@@ -63,15 +61,11 @@ static int posterior(lua_State *L) {
         if (status == ONSET_OK) lua_pushboolean(L, false);
         return onset_call_finish(L, &call.job, status, 1);
     }
-    memcpy(onset_push_array(L, found.count, 0)->data, found.probabilities,
+    memcpy(onset_add_array(L, "probabilities", found.count, 0), found.probabilities,
            found.count * sizeof(double));
-    lua_setfield(L, -2, "probabilities");
-    lua_pushinteger(L, found.change);
-    lua_setfield(L, -2, "change");
-    lua_pushinteger(L, found.first);
-    lua_setfield(L, -2, "first");
-    lua_pushnumber(L, found.earlier);
-    lua_setfield(L, -2, "earlier");
+    onset_set_integer(L, "change", found.change);
+    onset_set_integer(L, "first", found.first);
+    onset_set_number(L, "earlier", found.earlier);
     return 1;
 }
 

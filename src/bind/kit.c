@@ -51,6 +51,16 @@ bool onset_flag_field(lua_State *L, int table, const char *key) {
     return value;
 }
 
+void onset_set_number(lua_State *L, const char *key, double value) {
+    lua_pushnumber(L, value);
+    lua_setfield(L, -2, key);
+}
+
+void onset_set_integer(lua_State *L, const char *key, lua_Integer value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
 static size_t thread_count(lua_State *L) {
     lua_getfield(L, LUA_REGISTRYINDEX, THREADS_KEY);
     size_t count = (size_t)lua_tointeger(L, -1);
@@ -105,9 +115,7 @@ static int do_nothing(lua_State *L) {
 }
 
 static void set_position(lua_State *L, const char *key, uint64_t position) {
-    if (position == 0) return;
-    lua_pushinteger(L, (lua_Integer)position);
-    lua_setfield(L, -2, key);
+    if (position > 0) onset_set_integer(L, key, (lua_Integer)position);
 }
 
 // Takes the failure and the callback's error, if any.

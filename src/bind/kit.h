@@ -22,6 +22,10 @@ size_t onset_check_size(lua_State *L, int index);
 double onset_number_field(lua_State *L, int table, const char *key);
 bool onset_flag_field(lua_State *L, int table, const char *key);
 
+// Each sets a field of the table on top of the stack.
+void onset_set_number(lua_State *L, const char *key, double value);
+void onset_set_integer(lua_State *L, const char *key, lua_Integer value);
+
 // A job run for a Lua caller.
 typedef struct {
     onset_job job;
@@ -43,12 +47,14 @@ void onset_open_array(lua_State *L);
 void onset_open_csv(lua_State *L);
 void onset_open_density(lua_State *L);
 void onset_open_detector(lua_State *L);
+void onset_open_diagnostics(lua_State *L);
 void onset_open_family(lua_State *L);
 void onset_open_function(lua_State *L);
 void onset_open_graph(lua_State *L);
 void onset_open_numbers(lua_State *L);
 void onset_open_scale(lua_State *L);
 void onset_open_study(lua_State *L);
+void onset_open_switchpoint(lua_State *L);
 void onset_open_system(lua_State *L);
 
 #endif

@@ -11,12 +11,14 @@ static int open_native(lua_State *L) {
     onset_open_csv(L);
     onset_open_density(L);
     onset_open_detector(L);
+    onset_open_diagnostics(L);
     onset_open_family(L);
     onset_open_function(L);
     onset_open_graph(L);
     onset_open_numbers(L);
     onset_open_scale(L);
     onset_open_study(L);
+    onset_open_switchpoint(L);
     onset_open_system(L);
     return 1;
 }

@@ -21,12 +21,6 @@ static onset_increments read_increments(lua_State *L, const char *key, size_t ou
     return (onset_increments){sampler, onset_flag_field(L, side, "exponentiated")};
 }
 
-static double *add_result(lua_State *L, const char *key, size_t count, size_t width) {
-    double *data = onset_push_array(L, count, width)->data;
-    lua_setfield(L, -2, key);
-    return data;
-}
-
 // native.study { rule, particles, before, after, changes, thresholds, max_steps, seed, progress,
 // alarms, peaks } gives { tallies, alarms, peaks }. See detect/study.h.
 static int run_study(lua_State *L) {
@@ -51,11 +45,11 @@ static int run_study(lua_State *L) {
     const int progress = push_field(L, "progress");
 
     lua_newtable(L);
-    study.tallies = add_result(
+    study.tallies = onset_add_array(
         L, "tallies", particles.after ? ONSET_PARTICLE_TALLIES : ONSET_TALLIES, thresholds->count);
     if (onset_flag_field(L, 1, "alarms"))
-        study.alarms = add_result(L, "alarms", study.runs, thresholds->count);
-    if (onset_flag_field(L, 1, "peaks")) study.peaks = add_result(L, "peaks", study.runs, 0);
+        study.alarms = onset_add_array(L, "alarms", study.runs, thresholds->count);
+    if (onset_flag_field(L, 1, "peaks")) study.peaks = onset_add_array(L, "peaks", study.runs, 0);
 
     onset_call call;
     onset_call_begin(&call, L);

@@ -15,6 +15,7 @@ typedef struct {
     onset_vector_map *quick_log;                     // within 3.5 ULP, at twice the speed
     void (*pow)(double *out, const double *base, const double *exponent, size_t count);
     double (*exp_one)(double x);
+    double (*dot)(const double *a, const double *b, size_t count);
     bool (*all_finite)(const double *x, size_t count);
     // Rows of `width` values to one run of values for each column, `stride` apart.
     void (*transpose)(double *columns, size_t stride, const double *rows, size_t count,

@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/chunk.h"
 #include "core/vector.h"
 
 #if defined(ONSET_BUILD_avx512)
@@ -66,6 +67,13 @@ static double exp_one(double x) {
     return x;
 }
 
+static double dot(const double *a, const double *b, size_t length) {
+    chunk totals = chunk_all(0);
+    EACH_CHUNK(length,
+               totals = chunk_fma(chunk_load(a + at, count), chunk_load(b + at, count), totals););
+    return chunk_sum(totals);
+}
+
 static bool all_finite(const double *x, size_t count) {
     int64_t others = 0;
     for (size_t i = 0; i < count; i++) others += !(fabs(x[i]) < INFINITY);
@@ -99,6 +107,7 @@ const onset_vector_kernels ONSET_FOR_THIS_ISA(onset_vector) = {
     .quick_log = map_quick_log,
     .pow = map_pow,
     .exp_one = exp_one,
+    .dot = dot,
     .all_finite = all_finite,
     .transpose = transpose,
 };

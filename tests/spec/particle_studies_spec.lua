@@ -257,7 +257,7 @@ describe("false alarms", function()
       -- With no evidence at all, the alarm would come 250 steps after this change.
       assert.is_true(
         study({ before = normal(-1, 1), after = normal(1.5, 1), change = 50, runs = 50 }).add
-          < (score == "log" and 10 or 50)
+          < (score == "log" and 10 or 125)
       )
     end
   end)

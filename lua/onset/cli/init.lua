@@ -14,6 +14,10 @@ local USAGE = [[
 Usage: onset [OPTION...]                       start the REPL
        onset [OPTION...] SCRIPT.lua [ARG...]   run a script, or standard input for -
        onset [OPTION...] -e CODE               run a line
+       onset COMMAND FILE [OPTION...]          analyse a CSV file; try onset COMMAND --help
+
+Commands:
+  switchpoint   the posterior of one change
 
 Options:
   --threads N   use N threads (default: one for each core)
@@ -62,6 +66,22 @@ local function run_script(host, words, first)
 end
 
 ---@param host onset.Host
+---@param words string[] from 0
+---@param first integer where the command's name is
+---@return integer status
+local function run_command(host, words, first)
+  local status
+  local outcome = execute(
+    host,
+    function()
+      status =
+        require "onset.cli.command"(words[first], table.move(words, first + 1, #words, 1, {}))
+    end
+  )
+  return status or outcome
+end
+
+---@param host onset.Host
 ---@param words string[] the command line, from 0
 ---@return integer status
 return function(host, words)
@@ -97,6 +117,9 @@ return function(host, words)
   for _, line in ipairs(lines) do
     local status = execute(host, load(line, "=(command line)", "t"))
     if status ~= DONE then return status end
+  end
+  if script > 0 and package.preload["onset.cli.commands." .. words[script]] then
+    return run_command(host, words, script)
   end
   if script > 0 then return run_script(host, words, script) end
   return (#lines > 0 or require "onset.cli.repl"(host)) and DONE or FAILED

@@ -1,29 +1,16 @@
 -- onset.write_csv: columns by name, a list of records, or the rows of a study.
 local errors = require "onset.errors"
 local files = require "onset.files"
+local format = require "onset.format"
 local native = require "onset.native"
 local options = require "onset.options"
 local read = require "onset.csv.read"
-
---- The shortest digits that read back as the same number, with a point whatever the locale.
----@param number number
----@return string
-local function digits(number)
-  if math.type(number) == "integer" then return tostring(number) end
-  if math.abs(number) == math.huge then return number > 0 and "Inf" or "-Inf" end
-  local text
-  for precision = 15, 17 do
-    text = ("%." .. precision .. "g"):format(number)
-    if tonumber(text) == number then break end
-  end
-  return (text:gsub(",", "."))
-end
 
 ---@param value any
 ---@return string?
 local function cell(value)
   if value == nil or value ~= value then return "NA" end
-  if type(value) == "number" then return digits(value) end
+  if type(value) == "number" then return format.digits(value) end
   if type(value) == "boolean" then return tostring(value) end
   if type(value) ~= "string" then return nil end
   -- A spreadsheet would run text that starts like a formula.

@@ -80,7 +80,7 @@ end
 ---@param value any
 ---@param name? string
 ---@param found? table[]
----@return { name: string, prior: any }[]
+---@return table[] # each with a name and a prior
 function parameters.priors(value, name, found)
   found = found or {}
   if is_prior(value) then found[#found + 1] = { name = name, prior = value } end

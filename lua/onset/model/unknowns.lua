@@ -23,7 +23,7 @@ local Unknowns = {}
 Unknowns.__index = Unknowns
 
 ---@param list any[]
----@param more any[]
+---@param more any a list
 local function append(list, more) table.move(more, 1, #more, #list + 1, list) end
 
 ---@param model onset.Model

@@ -5,7 +5,7 @@ local gnuplot = require "onset.plot.gnuplot"
 local figure = {}
 
 ---@class onset.plot.Layer
----@field kind "line"|"points"|"linespoints"|"steps"|"bars"|"band"|"range"|"contour"
+---@field kind "line"|"trace"|"points"|"linespoints"|"steps"|"bars"|"band"|"range"|"contour"
 ---@field x number[]|onset.Array
 ---@field y number[]|onset.Array for a band or range its lower edge, and for a contour the other axis
 ---@field top? number[] the upper edge
@@ -18,7 +18,7 @@ local figure = {}
 ---@class onset.plot.Mark a dashed line across the panel
 ---@field x? number
 ---@field y? number
----@field label string
+---@field label? string
 ---@field colour? integer|string
 
 ---@class onset.plot.Panel
@@ -28,6 +28,7 @@ local figure = {}
 ---@field xlabel? string
 ---@field ylabel? string
 ---@field x_names? string[] for x = 1, 2, ...
+---@field is_dated? boolean x is in seconds since 1970
 ---@field log_x? boolean
 ---@field log_y? boolean
 ---@field x_range? number[]
@@ -39,6 +40,7 @@ local MOST_POINTS, MOST_NAMES = 4000, 30
 
 local STYLES = {
   line = "using 1:2 with lines linewidth 1.6",
+  trace = "using 1:2 with lines linewidth 0.5",
   points = "using 1:2 with points pointtype POINT pointsize 0.5",
   linespoints = "using 1:2 with linespoints linewidth 1.6 pointtype POINT pointsize 0.5",
   steps = "using 1:2 with steps linewidth 1.6",
@@ -86,7 +88,7 @@ end
 ---@return integer[]
 local function chosen_points(layer)
   local y, indices = layer.y, {}
-  local is_line = layer.kind == "line" or layer.kind == "steps"
+  local is_line = layer.kind == "line" or layer.kind == "steps" or layer.kind == "trace"
   local stretch = is_line and #y > MOST_POINTS and 2 * #y // MOST_POINTS + 1 or 1
   for first = 1, #y, stretch do
     local low, high, least, most = first, first, math.huge, -math.huge
@@ -186,6 +188,17 @@ local function named_tics(names)
   return "(" .. table.concat(tics, ", ") .. ")"
 end
 
+---@param range number[] in seconds
+---@return string
+local function date_tics(range)
+  local days = (range[2] - range[1]) / 86400
+  local layout = days > 3000 and "%Y"
+    or days > 300 and "%Y-%m"
+    or days > 8 and "%Y-%m-%d"
+    or "%Y-%m-%d %H:%M"
+  return ('set xtics time format "%s"'):format(layout)
+end
+
 ---@param panel onset.plot.Panel
 ---@param place integer
 ---@param blocks string[] gains the panel's data
@@ -194,7 +207,7 @@ end
 local function panel_commands(panel, place, blocks, is_terminal)
   local quote, plots, grids, has_points = gnuplot.quote, {}, {}, false
   local x = panel.layers[1].x
-  local is_far = #x > 0 and math.abs(x[#x]) >= 1e6
+  local is_far = #x > 0 and math.abs(x[#x]) >= 1e6 or panel.is_dated
   local commands = {
     "unset arrow; unset logscale",
     ("set title %s; set xlabel %s; set ylabel %s"):format(
@@ -205,6 +218,8 @@ local function panel_commands(panel, place, blocks, is_terminal)
     ("set xrange %s; set yrange %s"):format(range_of(panel.x_range), range_of(panel.y_range)),
     "set xtics " .. (panel.x_names and named_tics(panel.x_names) or "autofreq"),
     (is_far or panel.x_names) and "set xtics rotate by 30 right" or "set xtics norotate center", -- long labels would overlap
+    panel.is_dated and date_tics(panel.x_range or { x[1], x[#x] })
+      or 'set xtics numeric format "%.10g"',
     panel.log_x and "set logscale x" or "",
     panel.log_y and "set logscale y" or "",
   }
@@ -233,14 +248,15 @@ local function panel_commands(panel, place, blocks, is_terminal)
   end
   for _, mark in ipairs(panel.marks or {}) do
     if is_finite(mark.x or mark.y) then
-      commands[#commands + 1], plots[#plots + 1] = mark_commands(mark, is_terminal)
+      local arrow, key_entry = mark_commands(mark, is_terminal)
+      commands[#commands + 1], plots[#plots + 1] = arrow, mark.label and key_entry
     end
   end
   return table.concat(commands, "\n") .. "\nplot " .. table.concat(plots, ", ")
 end
 
 --- Draws panels in rows.
----@param panels onset.plot.Panel[]
+---@param panels onset.plot.Panel[]|{ title?: string } whose title goes over them all
 ---@param path? string
 ---@param columns? integer 1 by default
 function figure.draw(panels, path, columns)
@@ -250,10 +266,11 @@ function figure.draw(panels, path, columns)
     {},
     { STYLE, "set key outside bottom center horizontal Left reverse samplen 2 width 1 height 1" }
   if path then commands[#commands + 1] = 'set grid linetype 1 linecolor rgb "#e6e6e6" back' end
-  if #panels > 1 then
-    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,%d"):format(
+  if #panels > 1 or panels.title then
+    commands[#commands + 1] = ("set lmargin 12; set rmargin 3; set multiplot layout %d,%d %s"):format(
       rows,
-      columns
+      columns,
+      panels.title and "title " .. gnuplot.quote(panels.title) or ""
     )
   end
   for place, panel in ipairs(panels) do

@@ -2,6 +2,7 @@
 // A sum that fails its checks goes to the next level, and in the end to adaptive cubature.
 #include <math.h>
 
+#include "core/vector.h"
 #include "density/integrate.h"
 #include "detect/particles/solver.h"
 #include "detect/particles/weights.h"
@@ -20,7 +21,7 @@ static double checked_log_sum(const onset_solver *solver, const onset_nodes *nod
         weights->tilt(heights, 1, INFINITY, nodes->log_weights, -top, values->terms, nodes->count);
     double error = 0;
     for (size_t k = 0; k < nodes->check_count; k++)
-        error += fabs(weights->dot(values->terms, nodes->checks[k], nodes->count));
+        error += fabs(onset_vector()->dot(values->terms, nodes->checks[k], nodes->count));
     // A peak midway between two nodes passes the checks, however narrow it is.
     const bool is_resolved =
         !solver->is_continuous || total >= pow(3, (double)solver->kernel->inputs);

@@ -1,5 +1,6 @@
 #include "detect/particles/proposal.h"
 
+#include "core/vector.h"
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 #include <string.h>
@@ -16,7 +17,6 @@ onset_proposal onset_proposal_make(const onset_family *family, onset_arena *aren
 
 // Leaves the covariance in `factor`: its lower triangle, or only its diagonal.
 static void measure(onset_proposal *proposal, const onset_cloud *cloud, bool is_full) {
-    const onset_weight_kernels *weights = onset_weights();
     const size_t size = proposal->size;
     const double share = 1 / (double)cloud->count;
     double *shares = onset_row(proposal->white, size);
@@ -26,8 +26,8 @@ static void measure(onset_proposal *proposal, const onset_cloud *cloud, bool is_
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK)
         for (size_t j = 0; j < size; j++)
             proposal->centre[j] +=
-                weights->dot(onset_row(onset_particle(cloud, first), ONSET_ROW_POINT + j), shares,
-                             onset_lanes_from(cloud, first));
+                onset_vector()->dot(onset_row(onset_particle(cloud, first), ONSET_ROW_POINT + j),
+                                    shares, onset_lanes_from(cloud, first));
     for (size_t first = 0; first < cloud->count; first += ONSET_BLOCK) {
         const size_t lanes = onset_lanes_from(cloud, first);
         for (size_t j = 0; j < size; j++) {
@@ -36,7 +36,7 @@ static void measure(onset_proposal *proposal, const onset_cloud *cloud, bool is_
             for (size_t lane = 0; lane < lanes; lane++) centred[lane] = row[lane] - centre;
             for (size_t k = is_full ? 0 : j; k <= j; k++)
                 proposal->factor[j * size + k] +=
-                    share * weights->dot(centred, onset_row(proposal->white, k), lanes);
+                    share * onset_vector()->dot(centred, onset_row(proposal->white, k), lanes);
         }
     }
 }

@@ -3,6 +3,7 @@
 // says why z may be capped.
 #include <math.h>
 
+#include "core/vector.h"
 #include "detect/particles/solver.h"
 #include "detect/particles/weights.h"
 #include "detect/scale.h"
@@ -44,10 +45,10 @@ static void describe(problem *self) {
     const size_t count = self->nodes->count;
     weights->tilt(self->differences, 0, 0, self->nodes->log_weights, 0, self->terms, count);
     for (size_t k = 0; k < self->nodes->check_count; k++)
-        self->baselines[k] = weights->dot(self->terms, self->nodes->checks[k], count);
-    self->mean = weights->dot(self->terms, self->differences, count);
+        self->baselines[k] = onset_vector()->dot(self->terms, self->nodes->checks[k], count);
+    self->mean = onset_vector()->dot(self->terms, self->differences, count);
     for (size_t i = 0; i < count; i++) self->terms[i] *= self->differences[i] - self->mean;
-    self->sd = sqrt(fmax(weights->dot(self->terms, self->differences, count), 0));
+    self->sd = sqrt(fmax(onset_vector()->dot(self->terms, self->differences, count), 0));
 }
 
 // The score is proper: the mean of D is minus that of the divergence, which is never negative and
@@ -58,7 +59,7 @@ static void prepare_control(problem *self, double *divergences) {
     for (size_t i = 0; i < count; i++) sum += divergences[i] += self->differences[i];
     const double mean = sum / (double)count;
     for (size_t i = 0; i < count; i++) divergences[i] -= mean;
-    const double squares = onset_weights()->dot(divergences, divergences, count);
+    const double squares = onset_vector()->dot(divergences, divergences, count);
     if (!(fabs(sum) < 5 * sqrt(squares))) return;
     self->control = divergences;
     self->control_mean = mean;
@@ -68,14 +69,13 @@ static void prepare_control(problem *self, double *divergences) {
 
 // Corrects the sum over random nodes, and gives its margin.
 static double sampling_margin(const problem *self, double *total) {
-    const onset_weight_kernels *weights = onset_weights();
     const size_t count = self->nodes->count;
     double variance =
-        weights->dot(self->terms, self->terms, count) - *total * *total / (double)count;
+        onset_vector()->dot(self->terms, self->terms, count) - *total * *total / (double)count;
     // When a few draws carry the mean, their spread says nothing of its error.
     if (!(variance * LEAST_EFFECTIVE_DRAWS < *total * *total)) return INFINITY;
     if (self->control) {
-        const double product = weights->dot(self->terms, self->control, count);
+        const double product = onset_vector()->dot(self->terms, self->control, count);
         const double slope = product / self->control_squares;
         *total -= slope * self->control_mean * (double)count;
         variance -= slope * product;
@@ -93,8 +93,8 @@ static onset_status log_moment(void *context, double scale, double *moment, onse
                                  nodes->count);
     double margin = self->solver->kernel->outputs == 2 ? sampling_margin(self, &total) : 0;
     for (size_t k = 0; k < nodes->check_count; k++)
-        margin +=
-            fabs(weights->dot(self->terms, nodes->checks[k], nodes->count) - self->baselines[k]);
+        margin += fabs(onset_vector()->dot(self->terms, nodes->checks[k], nodes->count) -
+                       self->baselines[k]);
     *moment = total + margin > 0 ? log(total + margin) : INFINITY;
     if (*moment <= PRECISION * scale * fabs(self->mean)) self->margin = margin;
     return ONSET_OK;

@@ -76,7 +76,7 @@ double onset_swarms_weigh_increments(onset_swarm *swarms, size_t count) {
         for (size_t i = 0; i < size; i++) next[i] = next[i] == shift ? 0 : next[i] - shift;
         onset_vector()->exp(next, next, size);
         for (size_t i = 0; i < size; i++) sum += next[i];
-        swarm->next_sums = (onset_sums){sum, onset_weights()->dot(next, next, size)};
+        swarm->next_sums = (onset_sums){sum, onset_vector()->dot(next, next, size)};
         total += sum;
     }
     return top + log(total);

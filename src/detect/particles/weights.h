@@ -33,7 +33,6 @@ typedef struct {
     // terms = exp(min(scale * values, cap) + logs + shift). Returns their sum.
     double (*tilt)(const double *values, double scale, double cap, const double *logs, double shift,
                    double *terms, size_t count);
-    double (*dot)(const double *a, const double *b, size_t count);
     double (*largest_sum)(const double *a, const double *b, size_t count); // skipping NaN
 } onset_weight_kernels;
 

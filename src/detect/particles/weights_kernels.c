@@ -81,13 +81,6 @@ static double tilt(const double *values, double scale, double cap, const double 
     return chunk_sum(totals);
 }
 
-static double dot(const double *a, const double *b, size_t length) {
-    chunk totals = chunk_all(0);
-    EACH_CHUNK(length,
-               totals = chunk_fma(chunk_load(a + at, count), chunk_load(b + at, count), totals););
-    return chunk_sum(totals);
-}
-
 static double largest_sum(const double *a, const double *b, size_t length) {
     chunk tops = chunk_all(-INFINITY);
     EACH_CHUNK(length, {
@@ -105,6 +98,5 @@ const onset_weight_kernels ONSET_FOR_THIS_ISA(onset_weights) = {
     .recur = recur,
     .accumulate = accumulate,
     .tilt = tilt,
-    .dot = dot,
     .largest_sum = largest_sum,
 };

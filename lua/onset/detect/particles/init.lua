@@ -21,7 +21,7 @@ local LEAST_CAP = 30
 ---@field cost number rough operations for each step
 
 ---@param side onset.Side
----@param score "log"|function
+---@param score any "log", or a function
 ---@return onset.Family, onset.native.Family
 local function unscaled_family(side, score)
   if score == "log" then return require "onset.detect.particles.normalisers"(side) end

@@ -159,7 +159,7 @@ local function require_one_support(sides)
   for _, side in pairs(sides) do
     for _, space in ipairs(side:at_spares(function(model) return model.space end)) do
       if not space:equals(sides.before.model.space) then
-        errors.raise 'onset.detector: the Hyvärinen score needs one support, which no unknown may move; use score = "log"'
+        errors.raise 'onset.detector: the Hyvärinen score needs one fixed support; use score = "log"'
       end
     end
   end
@@ -181,7 +181,7 @@ function scales.families(sides, chosen, cap)
         and name == "after"
         and solver_for(sides.before.model, sides.after, cap, chosen.seed)
       or nil
-    families[name] = family_of(sides[name], factor, solver and "scale" or "none")
+    families[name] = family_of(sides[name], factor --[[@as number]], solver and "scale" or "none")
     local constants
     opened[name], constants = families[name]:open(solver)
     if solver then

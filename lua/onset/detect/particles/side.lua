@@ -52,7 +52,8 @@ function Side:draw(chosen)
   local count, salt = chosen.particles or 1, rng.salt[self.name .. "_particles"]
   if self.size > MOST_UNKNOWNS or count * (self.size + 1) > MOST_NUMBERS then
     errors.raise(
-      "onset.detector: '%s' has %d unknowns and %d particles; the limits are %d unknowns, and %g for particles times (unknowns + 1)",
+      "onset.detector: '%s' has %d unknowns and %d particles; "
+        .. "the limits are %d unknowns, and %g for particles times (unknowns + 1)",
       self.name,
       self.size,
       count,
