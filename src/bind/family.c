@@ -54,7 +54,7 @@ static onset_nodes pop_nodes(lua_State *L, size_t dim) {
     return nodes;
 }
 
-// { kernel, levels, is_continuous, cap, noise, anchors }
+// { kernel, levels, is_continuous, is_random, cap, noise, anchors }
 static void read_solver(lua_State *L, int table, holder *self) {
     onset_solver *solver = &self->constants.solver;
     solver->kernel = function_field(L, table, "kernel");
@@ -65,6 +65,8 @@ static void read_solver(lua_State *L, int table, holder *self) {
     solver->finds_scales = self->family.role == ONSET_SCALE;
     solver->is_continuous = onset_flag_field(L, table, "is_continuous");
     if (solver->finds_scales) {
+        luaL_argcheck(L, solver->kernel->outputs == 2, 1, "a bad solver");
+        solver->is_random = onset_flag_field(L, table, "is_random");
         solver->cap = onset_number_field(L, table, "cap");
         solver->noise = onset_number_field(L, table, "noise");
         self->constants.anchor_count = (size_t)onset_number_field(L, table, "anchors");

@@ -158,6 +158,21 @@ static onset_status settle(climber *self) {
     return ONSET_OK;
 }
 
+// A climb along a curved ridge can run out of rounds with a frame far wider than the density, which
+// would then pass for the heaviest mode.
+static onset_status trim_frame(climber *self) {
+    for (double *direction = self->frame; direction < self->frame + self->dim * self->dim;
+         direction += self->dim) {
+        double share = 1;
+        while (share > 1e-300 && self->status == ONSET_OK &&
+               fmax(height_at(self, direction, -share), height_at(self, direction, share)) <
+                   self->mode->height - 20 * DROP)
+            share /= 2;
+        for (size_t k = 0; k < self->dim; k++) direction[k] *= share;
+    }
+    return self->status;
+}
+
 static onset_status climb(climber *self) {
     const size_t dim = self->dim;
     self->mode->height = height_at(self, self->frame, 0);
@@ -177,6 +192,7 @@ static onset_status climb(climber *self) {
         if (idle > (skewed ? 4 : 0)) break;
         if (skewed && round + 1 < MOST_ROUNDS) turn_frame(self);
     }
+    ONSET_TRY(trim_frame(self));
     return settle(self);
 }
 

@@ -14,6 +14,15 @@ end
 local function itself(x) return x end
 
 describe("draws from a bare continuous density", function()
+  it("are not drawn into a funnel, as of a normal-gamma density", function()
+    local funnel = onset.model {
+      dim = 2,
+      support = { lower = { -math.huge, 0 } },
+      log_density = function(x) return -x[1] ^ 2 * x[2] / 2 + 2.5 * math.log(x[2]) - x[2] end,
+    }
+    helpers.mean_is(3, (funnel:draw(4000, { seed = 1 })), function(x) return x[2] end)
+  end)
+
   it("have the right moments, and no autocorrelation", function()
     helpers.both_ways(function(wrap, way)
       local draws = bare(wrap(function(x) return -(x - 1000) ^ 2 / 0.02 end)):draw(20000, SEED)

@@ -89,6 +89,26 @@ describe("the odds and the posterior", function()
     end)
   end
 
+  it("match it under a prior so vague that no draw from it is near the data", function()
+    local subject = onset.detector {
+      before = normal(0, 1),
+      after = normal(normal(0, 1e4), 1),
+      change = change.geometric { p = P },
+    }
+    close(
+      log(select(2, odds_by_time(50, evidence(0), evidence(1e4)))),
+      subject:statistics(series)[50],
+      0.5
+    )
+  end)
+
+  it("reach parameters far from every particle, on both sides", function()
+    local rate, counts = dist.poisson(dist.gamma(1, 0.1)), { 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 400 }
+    local posterior = onset.detector({ before = rate, after = rate }):run(counts).posterior
+    close(41 / 10.1, posterior.before.rate.mean, 0.2 * math.sqrt(41) / 10.1)
+    close(401 / 1.1, posterior.after.rate.mean, 0.2 * math.sqrt(401) / 1.1)
+  end)
+
   it("still follow the closed form when `before` has outrun the window", function()
     local long = normal(0.3, 1):draw(200000, { seed = 2 })
     local subject =
@@ -260,6 +280,19 @@ describe("false alarms", function()
           < (score == "log" and 10 or 125)
       )
     end
+  end)
+
+  it("stay within alpha where a particle's score has a narrow spike", function()
+    local subject = onset.detector {
+      before = examples.gaussian.before,
+      after = dist.student_t(3, normal(0, 2), onset.unknown { lower = 0 }),
+      change = change.geometric { p = P },
+      ess = 0,
+    }
+    assert.is_true(
+      onset.simulate({ detector = subject, after = normal(2, 1), runs = 1000, seed = 1 })[1].pfa
+        <= 0.05
+    )
   end)
 
   it("stay within `arl` for counts, and calibration spends all of alpha", function()

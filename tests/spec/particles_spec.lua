@@ -452,9 +452,9 @@ describe("a saved particle detector", function()
     local subject = small {}
     assert.is_true(subject:restore "tests/data/detector-2.txt")
     assert.are.equal(6, subject.time)
-    close(6.2031767617, subject.statistic, 1e-9)
+    close(5.94307440199, subject.statistic, 1e-9)
     subject:update(2)
-    close(7.06145082501, subject.statistic, 1e-7)
+    close(6.5735792679, subject.statistic, 1e-7)
   end)
 
   it("is refused by a detector with other options", function()

@@ -33,6 +33,12 @@ function Unknowns.new(model)
   for k, slot in ipairs(parameters.priors(model.parameters)) do
     local prior = slot.prior
     if prior.has_priors then
+      if not (prior.definition.log_normalizer and prior.definition.sample) then
+        errors.raise(
+          "the prior of '%s' has priors of its own, so it needs log_normalizer and sample",
+          slot.name
+        )
+      end
       slot.inner = Unknowns.new(prior)
       append(self.is_whole, slot.inner.is_whole)
       prior = slot.inner:bind_or_raise(

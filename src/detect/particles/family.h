@@ -32,6 +32,10 @@ static inline size_t onset_cloud_size(const onset_cloud *cloud) {
     return (cloud->count + ONSET_BLOCK - 1) / ONSET_BLOCK * ONSET_BLOCK * cloud->rows;
 }
 
+static inline void onset_cloud_fill(onset_cloud *cloud, size_t row, double value) {
+    for (size_t i = 0; i < cloud->count; i++) *onset_row(onset_particle(cloud, i), row) = value;
+}
+
 // How a particle's constant enters its increment.
 typedef enum { ONSET_NO_CONSTANT, ONSET_OFFSET, ONSET_SCALE } onset_constant_role;
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "detect/particles/focus.h"
 #include "detect/step.h"
 
 // Logs of the odds over the hazard.
@@ -9,6 +10,8 @@
 #define LEAST_CALM 1.6
 #define MOST_USUAL 12.0
 #define USUAL_MEMORY 256.0
+
+enum { PATIENCE = 12 }; // starved steps before the fixed cloud is focused
 
 #define NEGLIGIBLE_SHARE 1e-6
 #define DECISIVE 1000.0 // stands for an infinite z among the particles
@@ -19,7 +22,8 @@ static onset_filter lay_out(const onset_particle_rule *rule, onset_arena *arena)
     filter.history = onset_history_make(rule->after->fit->parameters, arena);
     filter.learner = onset_learner_make(rule->before, arena);
     filter.mover = onset_mover_make(rule->after, arena);
-    for (size_t k = 0; k < 3; k++) filter.swarms[k] = onset_swarm_make(rule->after, arena);
+    for (size_t k = 0; k < 4; k++) filter.swarms[k] = onset_swarm_make(rule->after, arena);
+    filter.shares = onset_arena_numbers(arena, rule->after->prior.count);
     return filter;
 }
 
@@ -48,6 +52,8 @@ void onset_filter_start(onset_filter *filter) {
     onset_learner_start(&filter->learner);
     onset_swarm_copy_cloud(&filter->swarms[ONSET_FIXED], &filter->rule.after->prior);
     onset_swarm_level(&filter->swarms[ONSET_FIXED], 0);
+    filter->swarms[ONSET_FIXED].shares = NULL;
+    filter->starved_steps = 0;
     filter->swarm_count = 1;
     filter->pace = (onset_pace){.step = 1};
     filter->time = filter->calm_time = filter->moved_time = filter->moved_steps = 0;
@@ -130,6 +136,14 @@ static void note_move(onset_filter *filter) {
     filter->moved_time = filter->time;
 }
 
+// A surge starves the cloud too, but then a move follows.
+static bool is_starved(const onset_filter *filter) {
+    const onset_family *family = filter->rule.after;
+    const double size = onset_effective_size(filter->swarms[ONSET_FIXED].sums);
+    return size > 0 && size < fmin(3 + 2 * (double)onset_family_size(family),
+                                   least_size(&filter->rule, family) / 10);
+}
+
 static void commit(onset_filter *filter) {
     filter->time++;
     filter->is_fresh = false;
@@ -141,6 +155,7 @@ static void commit(onset_filter *filter) {
     if (swarms[ONSET_MOVING].sums.total <= NEGLIGIBLE_SHARE * swarms[ONSET_FIXED].sums.total)
         filter->swarm_count = 1;
     filter->log_odds = filter->next_log_odds;
+    filter->starved_steps = is_starved(filter) ? filter->starved_steps + 1 : 0;
     const double excess = excess_of(filter), usual = filter->usual_excess;
     if (excess <= usual || excess <= LEAST_CALM) filter->calm_time = filter->time;
     const double bounded = excess < 0 ? 0 : excess > MOST_USUAL ? MOST_USUAL : excess;
@@ -155,7 +170,7 @@ onset_move onset_filter_move(const onset_filter *filter, double stretch) {
                                (double)filter->time - filter->rule.timing.lower);
     return (onset_move){
         .replay = {&filter->history, filter->time + 1 - (int64_t)fmax(length, 0), filter->time,
-                   &filter->rule.timing, 1},
+                   &filter->rule.timing, true},
         .address = {{filter->rule.seed, ONSET_SALT_AFTER}, (uint64_t)filter->time, 0}};
 }
 
@@ -187,6 +202,15 @@ static onset_status refresh(onset_filter *filter, onset_job *job) {
         onset_swarm_level(&swarms[ONSET_FIXED], 0);
         filter->swarm_count = 2;
         filter->pace = pace;
+        note_move(filter);
+    }
+    // Tries grow rarer where they do not help.
+    const uint64_t waits = (uint64_t)filter->starved_steps / PATIENCE;
+    if (waits > 0 && filter->starved_steps % PATIENCE == 0 && (waits & (waits - 1)) == 0) {
+        const onset_address at = {
+            {filter->rule.seed, ONSET_SALT_AFTER}, (uint64_t)filter->time, ONSET_FOCUS_MOVES};
+        ONSET_TRY(onset_focus(&filter->mover, &filter->history, at, &filter->swarms[ONSET_FIXED],
+                              filter->shares, &filter->swarms[ONSET_SPARE], job));
         note_move(filter);
     }
     filter->is_fresh = true;

@@ -27,15 +27,17 @@ typedef struct {
     onset_history history;
     onset_learner learner;
     onset_mover mover;
-    onset_swarm swarms[3];
-    size_t swarm_count; // 2 while the moving cloud has mass
+    onset_swarm swarms[4]; // the last two are spares
+    double *shares;        // room for those of the fixed cloud
+    size_t swarm_count;    // 2 while the moving cloud has mass
     onset_pace pace;
     int64_t time;
     double log_odds, next_log_odds;
     double usual_excess; // a slow average of the log of the odds over the hazard
     int64_t calm_time;   // when that was last no higher than usual
     int64_t moved_time, moved_steps;
-    bool is_fresh; // no move is due
+    int64_t starved_steps; // in a row, at which few of the fixed particles have counted
+    bool is_fresh;         // no move is due
 } onset_filter;
 
 // A filter and all its arrays lie in one piece of zeroed memory.

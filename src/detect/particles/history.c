@@ -22,7 +22,7 @@ onset_status onset_replay_score(const onset_replay *replay, const onset_bench *b
     const onset_entry *entry = onset_history_at(replay->history, time);
     if (time % 64 == 0) ONSET_TRY(onset_job_poll(job));
     return onset_bench_score(bench, block, lanes, isnan(entry->base) ? NULL : entry->observation,
-                             replay->rule ? entry->base : 0, evidence, job);
+                             replay->is_relative ? entry->base : 0, evidence, job);
 }
 
 onset_status onset_replay_block(const onset_replay *replay, const onset_bench *bench, double *block,
@@ -32,15 +32,14 @@ onset_status onset_replay_block(const onset_replay *replay, const onset_bench *b
         replay->rule ? onset_history_at(replay->history, replay->first)->log_odds : 0;
     _Alignas(64) double spread[ONSET_BLOCK];
     for (size_t lane = 0; lane < lanes; lane++) values[lane] = start, spread[lane] = 1;
-    for (int64_t time = replay->first; time <= replay->last; time++) {
+    for (int64_t time = replay->first; replay->history && time <= replay->last; time++) {
         onset_evidence evidence;
         ONSET_TRY(onset_replay_score(replay, bench, block, lanes, time, &evidence, job));
         if (replay->rule) {
             const onset_hazard hazard = onset_hazard_at(replay->rule, time);
             bench->weights->recur(&evidence, hazard.log_hazard, hazard.log_keep, values, spread);
         } else {
-            bench->weights->accumulate(&evidence, time == replay->last ? replay->last_share : 1,
-                                       values);
+            bench->weights->accumulate(&evidence, values);
         }
     }
     onset_vector()->quick_log(spread, spread, lanes);

@@ -39,7 +39,7 @@ typedef struct {
     const onset_history *history;
     int64_t first, last;
     const onset_rule *rule;
-    double last_share; // without a rule: the power to which the last likelihood is raised
+    bool is_relative; // to the fit under no change, as odds always are
 } onset_replay;
 
 onset_status onset_replay_score(const onset_replay *replay, const onset_bench *bench, double *block,

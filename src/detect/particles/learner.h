@@ -1,7 +1,7 @@
 // The posterior of the parameters before the change, if there has been none, and from it the fit of
 // each new observation: its log predictive density. Any error in that fit passes for evidence of a
-// change, so an observation that would leave few particles is taken in by stages, with a move after
-// each (Del Moral, Doucet and Jasra, 2006). A known model is a cloud of one.
+// change, so an observation that would leave few particles is tempered. A known model is a cloud of
+// one.
 #ifndef ONSET_DETECT_PARTICLES_LEARNER_H
 #define ONSET_DETECT_PARTICLES_LEARNER_H
 

@@ -20,11 +20,23 @@ typedef struct {
     onset_mover *mover;
     const onset_move *move;
     onset_cloud *cloud;
-    bool shares_scale;
     double worst; // of the values at the start
     uint64_t slot;
     size_t accepted;
 } sweep;
+
+// A partial move leaves out the tempered replay, which the cloud's own fit holds already.
+static onset_status evaluate(const sweep *self, double *block, size_t lanes, double *values,
+                             onset_job *job) {
+    const onset_move *move = self->move;
+    const onset_bench *bench = &self->mover->bench;
+    ONSET_TRY(onset_replay_block(&move->replay, bench, block, lanes, values, job));
+    if (!move->tempered.history || move->is_partial) return ONSET_OK;
+    double more[ONSET_BLOCK];
+    ONSET_TRY(onset_replay_block(&move->tempered, bench, block, lanes, more, job));
+    for (size_t lane = 0; lane < lanes; lane++) values[lane] += move->share * more[lane];
+    return ONSET_OK;
+}
 
 static void accept(sweep *self, double *block, size_t lanes, double *values, const double *proposed,
                    const double *allowances) {
@@ -63,31 +75,22 @@ static onset_status sweep_block(sweep *self, size_t first, onset_job *job) {
     onset_vector()->quick_log(logs, logs, lanes);
     for (size_t lane = 0; lane < lanes; lane++) {
         allowances[lane] -= logs[lane];
-        onset_row(mover->candidates, ONSET_ROW_CONSTANT)[lane] =
-            onset_row(block, ONSET_ROW_CONSTANT)[lane];
+        onset_row(mover->candidates, ONSET_ROW_CONSTANT)[lane] = self->move->common_scale;
     }
-    ONSET_TRY(onset_bench_settle(&mover->bench, mover->candidates, lanes, self->shares_scale, job));
-    ONSET_TRY(onset_replay_block(&self->move->replay, &mover->bench, mover->candidates, lanes,
-                                 proposed, job));
+    ONSET_TRY(onset_bench_settle(&mover->bench, mover->candidates, lanes,
+                                 self->move->common_scale > 0, job));
+    ONSET_TRY(evaluate(self, mover->candidates, lanes, proposed, job));
     accept(self, block, lanes, mover->values + first, proposed, allowances);
     return onset_job_poll(job);
 }
 
-static void share_scale(onset_cloud *cloud) {
-    double mean = 0;
-    for (size_t i = 0; i < cloud->count; i++)
-        mean += *onset_row(onset_particle(cloud, i), ONSET_ROW_CONSTANT) / (double)cloud->count;
-    for (size_t i = 0; i < cloud->count; i++)
-        *onset_row(onset_particle(cloud, i), ONSET_ROW_CONSTANT) = mean;
-}
-
 static onset_status begin(sweep *self, onset_job *job) {
     double *values = self->mover->values;
-    if (self->shares_scale) share_scale(self->cloud);
+    if (self->move->common_scale > 0)
+        onset_cloud_fill(self->cloud, ONSET_ROW_CONSTANT, self->move->common_scale);
     for (size_t first = 0; first < self->cloud->count; first += ONSET_BLOCK)
-        ONSET_TRY(onset_replay_block(&self->move->replay, &self->mover->bench,
-                                     onset_particle(self->cloud, first),
-                                     onset_lanes_from(self->cloud, first), values + first, job));
+        ONSET_TRY(evaluate(self, onset_particle(self->cloud, first),
+                           onset_lanes_from(self->cloud, first), values + first, job));
     self->worst = INFINITY;
     for (size_t i = 0; i < self->cloud->count; i++) {
         if (isnan(values[i])) values[i] = -INFINITY;
@@ -107,8 +110,7 @@ static void prepare_proposal(onset_mover *mover, const onset_move *move, const o
 
     // The grid's error must fall with that of the cloud.
     proposal->grain = fmin(8 / sqrt(particles), 0.5) / (move->is_for_report ? 16 : 1);
-    if (!family->constants || (move->is_for_report && family->role == ONSET_SCALE))
-        proposal->grain = 0x1p-30;
+    if (!family->constants || move->common_scale > 0) proposal->grain = 0x1p-30;
 
     // Mass that has fallen on a few particles stands for the gaps around them.
     const onset_swarm *heaviest = swarms;
@@ -127,10 +129,7 @@ onset_status onset_mover_run(onset_mover *mover, const onset_move *move, const o
     onset_swarms_resample(swarms, count, onset_random_uniform(&at, 0), &to->cloud);
     onset_swarm_level(to, sums.total);
     prepare_proposal(mover, move, swarms, count);
-    sweep self = {.mover = mover,
-                  .move = move,
-                  .cloud = &to->cloud,
-                  .shares_scale = move->is_for_report && mover->bench.family->role == ONSET_SCALE};
+    sweep self = {.mover = mover, .move = move, .cloud = &to->cloud};
     ONSET_TRY(begin(&self, job));
 
     // A sweep renews about this share of the cloud: its acceptance rate times its step squared.

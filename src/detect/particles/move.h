@@ -7,6 +7,9 @@
 #include "detect/particles/proposal.h"
 #include "detect/particles/swarm.h"
 
+// Where the indices of moves start, for each purpose.
+enum { ONSET_FOCUS_MOVES = 100, ONSET_REPORT_MOVES = 200 };
+
 // What one move hands to the next.
 typedef struct {
     double step;
@@ -14,13 +17,15 @@ typedef struct {
 } onset_pace;
 
 typedef struct {
-    onset_replay replay;
+    // The target is the prior times the first, times the second to a power. Either may have no
+    // history.
+    onset_replay replay, tempered;
+    double share;
     // The replay is only the end of what the cloud has learnt from. The cloud's own normal fit is
     // then the target, and the replay only turns down points that do worse than every particle.
     bool is_partial;
-    // For showing and not for detecting: mixes for longer, on a finer grid, and with one Hyvärinen
-    // scale for all, without which the target would favour particles for having a larger one.
-    bool is_for_report;
+    bool is_for_report;    // mixes for longer, on a finer grid
+    double common_scale;   // a Hyvärinen scale in place of each particle's own, or 0
     onset_address address; // whose index tells apart the moves of one time
 } onset_move;
 

@@ -24,6 +24,7 @@ typedef struct {
     const double *differences;
     double *terms;
     double mean, sd;
+    double divergence;                  // its mean
     double baselines[ONSET_MAX_CHECKS]; // the checks at scale 0, where the sum is exact
     const double *control;              // for random nodes: centred values whose true mean is 0
     double control_mean, control_squares;
@@ -31,40 +32,44 @@ typedef struct {
 } problem;
 
 // D may overflow where the density has all but run out, and must do so nowhere else.
-static bool mend_tails(const onset_nodes *nodes, double *differences) {
+static bool mend_tails(const onset_nodes *nodes, double *differences, double *divergences) {
     for (size_t i = 0; i < nodes->count; i++) {
-        if (fabs(differences[i]) < 1e100 && nodes->log_weights[i] > LEAST_LOG_WEIGHT) continue;
+        if (fabs(differences[i]) + divergences[i] < 1e100 &&
+            nodes->log_weights[i] > LEAST_LOG_WEIGHT)
+            continue;
         if (nodes->log_weights[i] > NEGLIGIBLE_LOG_WEIGHT) return false;
-        differences[i] = 0;
+        differences[i] = divergences[i] = 0;
     }
     return true;
 }
 
-static void describe(problem *self) {
+static void describe(problem *self, const double *divergences) {
     const onset_weight_kernels *weights = onset_weights();
     const size_t count = self->nodes->count;
     weights->tilt(self->differences, 0, 0, self->nodes->log_weights, 0, self->terms, count);
     for (size_t k = 0; k < self->nodes->check_count; k++)
         self->baselines[k] = onset_vector()->dot(self->terms, self->nodes->checks[k], count);
     self->mean = onset_vector()->dot(self->terms, self->differences, count);
+    self->divergence = onset_vector()->dot(self->terms, divergences, count);
     for (size_t i = 0; i < count; i++) self->terms[i] *= self->differences[i] - self->mean;
     self->sd = sqrt(fmax(onset_vector()->dot(self->terms, self->differences, count), 0));
 }
 
-// The score is proper: the mean of D is minus that of the divergence, which is never negative and
-// so far better known. Their sum is a control variate, unless a kink has broken that identity.
-static void prepare_control(problem *self, double *divergences) {
+// The divergence is never negative, so its mean is far better known than that of D, and their sum
+// is a control variate. Returns whether the draws bear that out.
+static bool prepare_control(problem *self, double *divergences) {
     const size_t count = self->nodes->count;
     double sum = 0;
     for (size_t i = 0; i < count; i++) sum += divergences[i] += self->differences[i];
     const double mean = sum / (double)count;
     for (size_t i = 0; i < count; i++) divergences[i] -= mean;
     const double squares = onset_vector()->dot(divergences, divergences, count);
-    if (!(fabs(sum) < 5 * sqrt(squares))) return;
+    if (!(fabs(sum) < 5 * sqrt(squares))) return false;
     self->control = divergences;
     self->control_mean = mean;
     self->control_squares = squares;
     self->mean -= mean;
+    return true;
 }
 
 // Corrects the sum over random nodes, and gives its margin.
@@ -74,12 +79,10 @@ static double sampling_margin(const problem *self, double *total) {
         onset_vector()->dot(self->terms, self->terms, count) - *total * *total / (double)count;
     // When a few draws carry the mean, their spread says nothing of its error.
     if (!(variance * LEAST_EFFECTIVE_DRAWS < *total * *total)) return INFINITY;
-    if (self->control) {
-        const double product = onset_vector()->dot(self->terms, self->control, count);
-        const double slope = product / self->control_squares;
-        *total -= slope * self->control_mean * (double)count;
-        variance -= slope * product;
-    }
+    const double product = onset_vector()->dot(self->terms, self->control, count);
+    const double slope = product / self->control_squares;
+    *total -= slope * self->control_mean * (double)count;
+    variance -= slope * product;
     return CONFIDENCE * sqrt(fmax(variance, 0));
 }
 
@@ -91,7 +94,7 @@ static onset_status log_moment(void *context, double scale, double *moment, onse
     const double cap = fmin(self->solver->cap + 2 * scale * fabs(self->mean), LARGEST_CAP);
     double total = weights->tilt(self->differences, scale, cap, nodes->log_weights, 0, self->terms,
                                  nodes->count);
-    double margin = self->solver->kernel->outputs == 2 ? sampling_margin(self, &total) : 0;
+    double margin = self->solver->is_random ? sampling_margin(self, &total) : 0;
     for (size_t k = 0; k < nodes->check_count; k++)
         margin += fabs(onset_vector()->dot(self->terms, nodes->checks[k], nodes->count) -
                        self->baselines[k]);
@@ -114,24 +117,36 @@ static onset_status find_root(problem *self, double *root, onset_job *job) {
     return ONSET_OK;
 }
 
+// The score is proper: the means of D and of the divergence cancel, by Stein's identity. Where they
+// do not, the nodes have missed a spike of D, and the scale would be far too large; unless the gap
+// is the same on a finer grid, as a kink leaves it.
+static bool is_resolved(problem *self, double *divergences, double *gap) {
+    if (self->solver->is_random) return prepare_control(self, divergences);
+    const double coarser = *gap, tolerance = WANTED_MARGIN * self->divergence + 1e-9 * self->sd;
+    *gap = self->mean + self->divergence;
+    return fabs(*gap) <= tolerance || fabs(*gap - coarser) <= tolerance / 10;
+}
+
+// A particle that the score cannot tell from `before`, or cannot be trusted with, gets a scale of
+// 0, and so gathers no evidence.
 onset_status onset_solve_scale(const onset_solver *solver, const double *parameters, void *memory,
                                double *result, onset_job *job) {
-    *result = NAN;
+    double gap = NAN;
+    *result = 0;
     for (size_t k = 0; k < solver->level_count; k++) {
         const onset_nodes *nodes = &solver->levels[k];
         onset_node_values values;
         ONSET_TRY(onset_solver_evaluate(solver, nodes, parameters, memory, &values, job));
         const double coarser = *result;
-        *result = NAN;
-        if (!mend_tails(nodes, values.outputs[0])) break;
+        *result = mend_tails(nodes, values.outputs[0], values.outputs[1]) ? 0 : NAN;
+        if (isnan(*result)) break;
         problem self = {.solver = solver,
                         .nodes = nodes,
                         .differences = values.outputs[0],
                         .terms = values.terms};
-        describe(&self);
-        *result = 0; // a particle that the score cannot tell from `before` gathers no evidence
+        describe(&self, values.outputs[1]);
         if (self.sd <= solver->noise) break;
-        if (solver->kernel->outputs == 2) prepare_control(&self, values.outputs[1]);
+        if (!is_resolved(&self, values.outputs[1], &gap)) continue;
         ONSET_TRY(find_root(&self, result, job));
         // Where K rises steeply, a wide margin costs little, and a finer grid gains little.
         const bool is_tight = self.margin <= WANTED_MARGIN * fmin(*result * fabs(self.mean), 0.5);

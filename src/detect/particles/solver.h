@@ -20,13 +20,14 @@ typedef struct {
 } onset_nodes;
 
 typedef struct {
-    // Nodes, and the particle's parameters, to the log density; or to D, and for random nodes also
-    // to a value whose mean is minus that of D.
+    // Nodes, and the particle's parameters, to the log density; or to D, and a divergence whose
+    // mean is minus that of D.
     const onset_function *kernel;
     onset_nodes levels[ONSET_MAX_LEVELS]; // each finer or wider than the last
     size_t level_count;
     bool finds_scales;
     bool is_continuous; // normalisers: so cubature can take over
+    bool is_random;     // scales: the nodes are draws
     double cap;         // scales: an increment that surely raises the alarm
     double noise;       // scales: a spread of D that may be only rounding
 } onset_solver;

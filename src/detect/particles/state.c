@@ -49,6 +49,7 @@ static void pass_filter(tape *self, onset_filter *filter) {
     filter->moved_steps = pass_count(self, filter->moved_steps, 0, filter->time);
     filter->is_fresh = pass_count(self, filter->is_fresh, 0, 1);
     filter->swarm_count = (size_t)pass_count(self, (int64_t)filter->swarm_count, 1, 2);
+    filter->starved_steps = pass_count(self, filter->starved_steps, 0, filter->time);
     pass(self, &filter->log_odds, -INFINITY, 1e300);
     pass(self, &filter->usual_excess, 0, 100);
     pass_pace(self, &filter->learner.pace);
@@ -56,6 +57,10 @@ static void pass_filter(tape *self, onset_filter *filter) {
     pass_swarm(self, &filter->learner.swarm, filter->rule.before);
     for (size_t k = 0; k < filter->swarm_count; k++)
         pass_swarm(self, &filter->swarms[k], filter->rule.after);
+    onset_swarm *fixed = &filter->swarms[ONSET_FIXED];
+    fixed->shares = pass_count(self, fixed->shares != NULL, 0, 1) ? filter->shares : NULL;
+    for (size_t i = 0; fixed->shares && i < fixed->cloud.count; i++)
+        pass(self, &filter->shares[i], 0, 1e300);
     const int64_t first = filter->time > ONSET_WINDOW ? filter->time - ONSET_WINDOW + 1 : 1;
     for (int64_t time = first; time <= filter->time; time++)
         for (size_t j = 0; j < filter->history.stride; j++)

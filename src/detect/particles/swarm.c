@@ -52,7 +52,7 @@ onset_status onset_swarm_increments(const onset_bench *bench, onset_swarm *swarm
         ONSET_TRY(onset_bench_score(bench, onset_particle(&swarm->cloud, first),
                                     onset_lanes_from(&swarm->cloud, first), observation, base,
                                     &evidence, job));
-        bench->weights->accumulate(&evidence, 1, swarm->next + first);
+        bench->weights->accumulate(&evidence, swarm->next + first);
     }
     for (size_t i = 0; i < swarm->cloud.count; i++)
         if (isnan(swarm->next[i]))
@@ -64,7 +64,8 @@ double onset_swarms_weigh_increments(onset_swarm *swarms, size_t count) {
     double top = -INFINITY, total = 0;
     for (onset_swarm *swarm = swarms; swarm < swarms + count; swarm++) {
         for (size_t i = 0; i < swarm->cloud.count; i++) {
-            const double mass = swarm->keep * swarm->mass[i] + swarm->inflow;
+            const double mass = swarm->keep * swarm->mass[i] +
+                                swarm->inflow * (swarm->shares ? swarm->shares[i] : 1);
             swarm->next[i] = mass > 0 ? swarm->next[i] + log(mass) : -INFINITY;
             if (swarm->next[i] > top) top = swarm->next[i];
         }
@@ -94,7 +95,8 @@ onset_status onset_swarms_weigh(const onset_bench *bench, onset_swarm *swarms, s
                                         onset_lanes_from(&swarm->cloud, first), observation, base,
                                         &evidence, job));
             bench->weights->weigh(&evidence, swarm->mass + first, swarm->keep, swarm->inflow,
-                                  swarm->next + first, &swarm->next_sums);
+                                  swarm->shares ? swarm->shares + first : NULL, swarm->next + first,
+                                  &swarm->next_sums);
         }
         total += swarm->next_sums.total;
     }

@@ -9,7 +9,8 @@ typedef struct {
     onset_cloud cloud;
     double *mass, *next;
     onset_sums sums, next_sums;
-    double keep, inflow; // for the step in hand
+    const double *shares; // of the inflow, with a mean of 1; NULL if they are equal
+    double keep, inflow;  // for the step in hand
 } onset_swarm;
 
 onset_swarm onset_swarm_make(const onset_family *family, onset_arena *arena);

@@ -22,14 +22,15 @@ typedef struct {
 #define ONSET_LEAST_MASS 1e-130
 
 typedef struct {
-    // out = (keep * mass + inflow) * exp z, which is added to the sums. z is cut off near 700.
+    // out = (keep * mass + inflow * shares) * exp z, which is added to the sums. NULL shares are
+    // ones. z is cut off near 700.
     void (*weigh)(const onset_evidence *evidence, const double *mass, double keep, double inflow,
-                  double *out, onset_sums *sums);
+                  const double *shares, double *out, onset_sums *sums);
     // O <- (O + hazard) * keep * exp z for odds of any size, held as exp(lead) * spread.
     void (*recur)(const onset_evidence *evidence, double log_hazard, double log_keep, double *lead,
                   double *spread);
-    // sum += share * z
-    void (*accumulate)(const onset_evidence *evidence, double share, double *sum);
+    // sum += z
+    void (*accumulate)(const onset_evidence *evidence, double *sum);
     // terms = exp(min(scale * values, cap) + logs + shift). Returns their sum.
     double (*tilt)(const double *values, double scale, double cap, const double *logs, double shift,
                    double *terms, size_t count);

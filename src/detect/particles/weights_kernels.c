@@ -10,7 +10,7 @@ ONSET_INLINE chunk increments(const onset_evidence *evidence, size_t at, size_t 
 // Each takes a copy of the evidence, which its stores then cannot be thought to change.
 
 static void weigh(const onset_evidence *evidence, const double *mass, double keep, double inflow,
-                  double *out, onset_sums *sums) {
+                  const double *shares, double *out, onset_sums *sums) {
     const onset_evidence given = *evidence;
     exp_strip ratios;
     EACH_CHUNK(given.lanes, exp_strip_put(&ratios, at, increments(&given, at, count)););
@@ -18,7 +18,8 @@ static void weigh(const onset_evidence *evidence, const double *mass, double kee
     const chunk added = chunk_all(inflow < ONSET_LEAST_MASS ? ONSET_LEAST_MASS : inflow);
     chunk totals = chunk_all(0), squares = totals;
     EACH_CHUNK(given.lanes, {
-        const chunk grown = chunk_fma(chunk_all(keep), chunk_load(mass + at, count), added);
+        const chunk fresh = shares ? chunk_mul(added, chunk_load(shares + at, count)) : added;
+        const chunk grown = chunk_fma(chunk_all(keep), chunk_load(mass + at, count), fresh);
         const chunk next = chunk_pad(chunk_mul(grown, exp_strip_get(&ratios, at)), count, 0);
         chunk_store(out + at, next, count);
         totals = chunk_add(totals, next);
@@ -50,11 +51,11 @@ static void recur(const onset_evidence *evidence, double log_hazard, double log_
     });
 }
 
-static void accumulate(const onset_evidence *evidence, double share, double *sum) {
+static void accumulate(const onset_evidence *evidence, double *sum) {
     const onset_evidence given = *evidence;
     EACH_CHUNK(given.lanes, {
         const chunk z = increments(&given, at, count);
-        chunk_store(sum + at, chunk_fma(chunk_all(share), z, chunk_load(sum + at, count)), count);
+        chunk_store(sum + at, chunk_add(z, chunk_load(sum + at, count)), count);
     });
 }
 

@@ -13,6 +13,7 @@ local native = require "onset.native"
 ---@field levels onset.Nodes[]
 ---@field probe fun(model: onset.Model) raises the error behind a NaN
 ---@field is_continuous? boolean
+---@field is_random? boolean
 ---@field cap? number
 ---@field noise? number
 ---@field anchors? integer
@@ -121,7 +122,7 @@ function Family:open(solver)
         end
         if offset then offset(model) end
         if solver then solver.probe(model) end
-        error("the model cannot be scored with these values", 0)
+        error("its mass is spread too far to sum; give log_normalizer, or narrow the prior", 0)
       end)
     end
   end

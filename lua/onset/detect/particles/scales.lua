@@ -15,6 +15,7 @@ local scales = {}
 
 local DEPTH, AGREEMENT, MOST_GRID_DIM, MOST_BITS = 350, 1e-4, 2, 12
 local FEWEST_DRAWS, MOST_DRAWS, MOST_WORK = 1024, 32768, 2e7
+local WIDEST_RANGE = 20
 local DEAR, ANCHORS, ANCHORS_OF_CALLBACKS, RIVALS = 2e4, 256, 64, 48
 
 --- Weights nodes by their probability under a model.
@@ -49,17 +50,15 @@ local function grids_for(model)
   return levels
 end
 
---- D, and if asked, the divergence whose mean is minus that of D.
+--- D, and the divergence whose mean is minus that of D.
 ---@param before onset.Model
 ---@param side onset.Side
----@param with_divergence boolean
 ---@return onset.Kernel
-local function differences(before, side, with_divergence)
+local function differences(before, side)
   local space = before.space
   return side:compile(function(x, values)
     local old, old_parts = density.hyvarinen(before, x)
     local new, new_parts = density.hyvarinen(side.model_at(values), x)
-    if not with_divergence then return old - new end
     local divergence = 0
     for i = 1, #old_parts do
       divergence = divergence + (old_parts[i] - new_parts[i]) ^ 2
@@ -67,7 +66,7 @@ local function differences(before, side, with_divergence)
     return { old - new, space.two_valued and divergence or divergence / 2 }
   end, {
     input = space.dim or 0,
-    output = with_divergence and 2 or 0,
+    output = 2,
     parameters = side.width,
   }, side.reason or explain.density(before).reason)
 end
@@ -80,7 +79,7 @@ end
 local function solver_for(before, side, cap, seed)
   local complete = source.with_density(before)
   local levels = grids_for(complete)
-  local kernel = differences(before, side, #levels == 0)
+  local kernel, is_random = differences(before, side), #levels == 0
   local cost = kernel.native:cost()
   local count = kernel.compiled and math.max(math.min(MOST_WORK // cost, MOST_DRAWS), FEWEST_DRAWS)
     or FEWEST_DRAWS
@@ -96,6 +95,7 @@ local function solver_for(before, side, cap, seed)
   return {
     kernel = kernel.native,
     levels = levels,
+    is_random = is_random,
     cap = cap,
     noise = size * (kernel.compiled and 1e-10 or 1e-6),
     anchors = not kernel.compiled and ANCHORS_OF_CALLBACKS
@@ -149,7 +149,14 @@ local function common_scale(sides, cap, seed)
       local found = select(2, family:try(rivals, solver))
       table.move(found, 1, #found, #roots + 1, roots)
     end
-    least = math.min(least, visible(native.array(roots))[1])
+    local found = visible(native.array(roots))
+    if found[1] * WIDEST_RANGE < found[#found // 2 + 1] then
+      errors.raise(
+        "onset.detector: with 'before' unknown, the Hyvärinen score needs one scale for all particles, and "
+          .. 'these priors are too wide for that; give log_normalizer, set score = "log", or narrow them'
+      )
+    end
+    least = math.min(least, found[1])
   end
   return least
 end

@@ -24,6 +24,8 @@ local rng = require "onset.rng"
 local Side = {}
 Side.__index = Side
 
+-- With fewer, the error of their prediction would break the promise.
+local FEWEST_LEARNERS = 200
 local SURPLUS, SPARES, MOST_UNKNOWNS, MOST_NUMBERS = 32, 8, 500, 2e7
 
 --- A callback meets the same values at every step, so it keeps the models that it has bound.
@@ -49,7 +51,9 @@ end
 ---@private
 ---@param chosen onset.DetectorOptions
 function Side:draw(chosen)
-  local count, salt = chosen.particles or 1, rng.salt[self.name .. "_particles"]
+  local count, salt =
+    math.max(chosen.particles, self.name == "before" and FEWEST_LEARNERS or 1),
+    rng.salt[self.name .. "_particles"]
   if self.size > MOST_UNKNOWNS or count * (self.size + 1) > MOST_NUMBERS then
     errors.raise(
       "onset.detector: '%s' has %d unknowns and %d particles; "
@@ -77,7 +81,7 @@ function Side.new(name, chosen)
     size = math.max(#unknowns.is_whole, 1),
     width = math.max(#unknowns.names, 1),
     points = native.array { { 0 } },
-    model_at = binder(unknowns, math.min(3 * chosen.particles, 1e5)),
+    model_at = binder(unknowns, math.min(3 * (chosen.particles + FEWEST_LEARNERS), 1e5)),
     kernels = {},
   }, Side)
   self.spares = self.points
