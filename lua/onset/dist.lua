@@ -1,4 +1,5 @@
 -- The standard distributions, as models with normalised densities.
+local Batch = require "onset.model.batch"
 local errors = require "onset.errors"
 local model = require "onset.model"
 local native = require "onset.native"
@@ -12,9 +13,11 @@ local LOG_ROOT_TWO_PI = log(2 * pi) / 2
 ---@class onset.Dist
 local dist = {}
 
---- An argument of a distribution: a value, or a prior for it.
----@alias onset.Argument number|onset.Model
+--- An argument of a distribution: a value, a prior for it, or in onset.sample a series of values.
+---@alias onset.Argument number|onset.Model|onset.Series
 ---@alias onset.ListArgument (number|onset.Model)[]|onset.Array|onset.Model
+
+local takes_lists = { categorical = true, dirichlet = true, multivariate_normal = true }
 
 local function normalised() return 0 end
 
@@ -38,7 +41,7 @@ local function family(name, arguments, definition)
   end
   definition.name, definition.log_normalizer = name, definition.log_normalizer or normalised
   local unbound = model.define(definition)
-  return function(...)
+  local function bind(...)
     if select("#", ...) > #arguments then
       errors.raise("%s takes %d arguments, got %d", owner, #arguments, select("#", ...))
     end
@@ -48,6 +51,18 @@ local function family(name, arguments, definition)
     end
     return unbound(given)
   end
+  if takes_lists[name] then return bind end
+
+  local described =
+    { name = name, definition = definition, arguments = arguments, bind = bind, kernels = {} }
+  local function construct(...)
+    for i = 1, math.min(select("#", ...), #arguments) do
+      if Batch.is_series((select(i, ...))) then return Batch.new(described, ...) end
+    end
+    return bind(...)
+  end
+  Batch.families[construct] = described
+  return construct
 end
 
 local finite, positive, probability = options.finite, options.positive, options.probability
@@ -170,6 +185,10 @@ dist.lognormal = family("lognormal", { { "mu", finite, 0 }, { "sigma", positive,
   end,
   sample = function(rng, p) return math.exp(rng:normal(p.mu, p.sigma)) end,
 })
+
+--- An improper prior, even over the whole line, for onset.sample.
+---@type fun(): onset.Model
+dist.flat = family("flat", {}, { log_density = function() return 0 end })
 
 -- Discrete
 

@@ -1,4 +1,5 @@
 -- onset: fast detection of changes in data. Each part loads when it is first used.
+local elementwise = require "onset.elementwise"
 local native = require "onset.native"
 local options = require "onset.options"
 
@@ -18,6 +19,7 @@ local options = require "onset.options"
 ---@field pool fun(series: onset.Series): onset.Pool
 ---@field read_csv fun(path: string, given?: onset.CsvOptions): table<string, any>
 ---@field rng fun(seed?: integer): onset.Rng
+---@field sample fun(given: onset.SampleOptions): onset.SampleFit
 ---@field simulate fun(given: onset.SimulateOptions): onset.Study
 ---@field switchpoint fun(y: onset.Series, given?: onset.SwitchpointOptions): onset.Switchpoint
 ---@field unknown fun(given?: { lower?: number, upper?: number }): onset.Model
@@ -26,12 +28,18 @@ local onset = {
   version = native.version,
   --- A gap in a series.
   missing = 0 / 0,
-  --- Functions that Lua's math library lacks. Models that use them compile.
+  switch = elementwise.switch,
+  --- Functions that Lua's math library lacks. Models that use them compile. The last four also take
+  --- a series.
   math = {
     lgamma = native.special.LGAMMA,
     log1p = native.special.LOG1P,
     expm1 = native.special.EXPM1,
     tanh = native.special.TANH,
+    exp = elementwise.lift(math.exp),
+    log = elementwise.lift(math.log),
+    sqrt = elementwise.lift(math.sqrt),
+    logistic = elementwise.lift(function(x) return 1 / (1 + math.exp(-x)) end),
   },
 }
 
@@ -62,6 +70,7 @@ local PARTS = {
   pool = { "onset.pool", "new" },
   read_csv = { "onset.csv.read", "file" },
   rng = { "onset.rng", "new" },
+  sample = { "onset.sample" },
   simulate = { "onset.study.simulate" },
   switchpoint = { "onset.switchpoint", "find" },
   unknown = { "onset.model", "unknown" },

@@ -5,6 +5,7 @@
 --- A fixed number of floats, as a series or as rows. Summaries skip missing values.
 ---@class onset.Array
 ---@field [integer] any a number, or a row that is a view of the array
+---@field [onset.Series] onset.Array the elements at those positions
 ---@operator len: integer
 ---@operator unm: onset.Array
 ---@operator add(any): onset.Array
@@ -20,6 +21,9 @@
 ---@field column fun(self: onset.Array, index: integer): onset.Array
 ---@field sorted fun(self: onset.Array): onset.Array
 ---@field present fun(self: onset.Array): onset.Array
+---@field order fun(self: onset.Array): onset.Array
+---@field map fun(self: onset.Array, f: fun(x: number): number): onset.Array
+---@field dot fun(self: onset.Array, weights: onset.Series): any
 ---@field flat fun(self: onset.Array): onset.Array
 ---@field sum fun(self: onset.Array): number
 ---@field mean fun(self: onset.Array): number
@@ -33,6 +37,7 @@
 ---@field at fun(self: self, x: onset.Point): any, onset.Failure
 ---@field map fun(self: self, rows: onset.Array, strictly?: boolean): onset.Array?, onset.Failure
 ---@field draw fun(self: self, count: integer, seed: integer, salt?: integer, stream?: integer, first?: integer): onset.Array?, onset.Failure
+---@field draw_for fun(self: self, rows: onset.Array, seed: integer, salt: integer, stream: integer): onset.Array?, onset.Failure
 ---@field bind fun(self: self, parameters: number[])
 ---@field cost fun(self: self): cost: number, calls_back: boolean
 
@@ -45,6 +50,11 @@
 ---@field gradient fun(self: self, root: integer, variables: integer[]): integer[]?
 ---@field differences fun(self: self, root: integer, from: integer[], to: integer[]): integer[]?
 ---@field substitute fun(self: self, roots: integer[], from: integer[], to: integer[]): integer[]?
+---@field style fun(self: self, name: "exact"|"literal"|"loose")
+---@field inspect fun(self: self, node: integer): op: integer, varies: boolean, value: number, a: integer, b: integer, c: integer
+---@field pull_back fun(self: self, roots: integer[], seeds: integer[], variables: integer[]): integer[]?
+---@field readers fun(self: self, roots: integer[], members: integer[]): onset.Array?
+---@field reroll fun(self: self, terms: integer[], first_input: integer): rest: integer[]?, loops: table[]?
 ---@field stage fun(self: self, root: integer): features: integer[]?, rest: integer
 ---@field lower fun(self: self, roots: integer[], signature: table): onset.native.Function
 ---@field release fun(self: self)
@@ -72,6 +82,10 @@
 ---@field export fun(self: self): onset.Array
 ---@field import fun(self: self, numbers: onset.Array): boolean?, onset.Failure
 
+---@class onset.native.Target
+---@field evaluate fun(self: self, point: onset.Series): number, onset.Array
+---@field cost fun(self: self): number
+
 ---@class onset.native.Family
 ---@field constants fun(self: self): onset.Array
 
@@ -88,6 +102,7 @@
 ---@field special table<string, fun(x: number): number>
 ---@field variate table<string, function>
 ---@field array_metatable table
+---@field array_methods table<string, function>
 ---@field array fun(series: any, width?: integer): onset.Array, onset.Failure
 ---@field is_array fun(value: any): boolean
 ---@field filled fun(count: integer, value: number): onset.Array
@@ -108,6 +123,8 @@
 ---@field solve_scale fun(log_moment: onset.native.Function, mean: number, sd: number, tolerance: number): number?, onset.Failure
 ---@field study fun(given: table): table?, onset.Failure
 ---@field study_takes_ratios fun(rule: onset.Rule, thresholds: onset.Array): boolean
+---@field target fun(parts: table): onset.native.Target
+---@field sample fun(target: onset.native.Target, given: table): table[]?, onset.Failure
 ---@field summarise fun(chains: onset.Array[], mass: number): onset.Array?, onset.Failure
 ---@field autocovariances fun(centred: onset.Array, count: integer): onset.Array
 ---@field f_probability fun(x: number, first: number, second: number): number

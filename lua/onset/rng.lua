@@ -187,6 +187,9 @@ rng.salt = {
   check = 6,
   before_truth = 7,
   after_truth = 8,
+  start = 20,
+  impute = 21,
+  predict = 22,
   before_particles = 10, -- and 11
   after_particles = 12, -- and 13
 }

@@ -1,5 +1,6 @@
 #include "bind/array.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char TYPE[] = "onset.array";
@@ -36,6 +37,26 @@ static size_t place_of_key(lua_State *L, const onset_array *array) {
     return key >= 1 && (size_t)key <= array->count ? (size_t)key - 1 : SIZE_MAX;
 }
 
+// The elements at a list or array of positions.
+static int gather(lua_State *L, const onset_array *array) {
+    lua_pushcfunction(L, onset_array_from_series);
+    lua_pushvalue(L, 2);
+    lua_call(L, 1, 1);
+    const onset_array *positions = onset_test_array(L, -1);
+    if (!positions || positions->width)
+        return luaL_error(L, "an array's index must be a position, or a series of them");
+    const size_t size = onset_width_or_one(array->width);
+    double *out = onset_push_array(L, positions->count, array->width)->data;
+    for (size_t i = 0; i < positions->count; i++, out += size) {
+        const double position = positions->data[i];
+        if (!(position >= 1 && position <= (double)array->count && position == floor(position)))
+            return luaL_error(L, "index %f is outside this array of %I", position,
+                              (lua_Integer)array->count);
+        memcpy(out, array->data + ((size_t)position - 1) * size, size * sizeof *out);
+    }
+    return 1;
+}
+
 // A row is a view, so that a[i][j] = x changes the array.
 static int index_array(lua_State *L) {
     // Quicker than a check by name, which would cost more than all the rest.
@@ -44,6 +65,7 @@ static int index_array(lua_State *L) {
     const onset_array *array = is_sure ? lua_touserdata(L, 1) : onset_check_array(L, 1);
     size_t place = place_of_key(L, array);
     if (place == SIZE_MAX) {
+        if (lua_istable(L, 2) || lua_isuserdata(L, 2)) return gather(L, array);
         lua_pushvalue(L, 2);
         lua_rawget(L, lua_upvalueindex(1));
     } else if (array->width == 0) {
@@ -124,6 +146,8 @@ void onset_open_array(lua_State *L) {
     luaL_setfuncs(L, onset_array_arithmetic, 0);
     lua_newtable(L);
     luaL_setfuncs(L, onset_array_methods, 0);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, -4, "array_methods");
     lua_pushvalue(L, -2);
     lua_pushcclosure(L, index_array, 2);
     lua_setfield(L, -2, "__index");

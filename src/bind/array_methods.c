@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bind/array.h"
+#include "core/sort.h"
 #include "graph/operations.h"
 
 static int to_table(lua_State *L) {
@@ -63,6 +64,19 @@ static int sorted(lua_State *L) {
     present(L);
     const onset_array *result = lua_touserdata(L, -1);
     qsort(result->data, result->count, sizeof *result->data, compare_numbers);
+    return 1;
+}
+
+// The positions that would sort the array, with those of missing values left out.
+static int order(lua_State *L) {
+    const onset_array *array = onset_check_rows(L, 1, 1);
+    onset_ranked *items = lua_newuserdatauv(L, 2 * array->count * sizeof *items, 0);
+    size_t count = 0;
+    for (size_t i = 0; i < array->count; i++)
+        if (!isnan(array->data[i])) items[count++] = (onset_ranked){array->data[i], i + 1};
+    onset_sort(items, items + count, count);
+    double *positions = onset_push_array(L, count, 0)->data;
+    for (size_t i = 0; i < count; i++) positions[i] = (double)items[i].place;
     return 1;
 }
 
@@ -128,6 +142,7 @@ const luaL_Reg onset_array_methods[] = {
     {"column", column},
     {"present", present},
     {"sorted", sorted},
+    {"order", order},
     {"flat", flat},
     {"sum", total},
     {"min", least},

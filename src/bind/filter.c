@@ -7,10 +7,7 @@
 #include "detect/particles/state.h"
 
 onset_filter *onset_push_filter(lua_State *L, const onset_particle_rule *rule) {
-    enum { LINE = 64 };
-    const size_t bytes = onset_filter_bytes(rule);
-    char *memory = lua_newuserdatauv(L, bytes + LINE, 0);
-    return onset_filter_at(rule, memset(memory + (LINE - (uintptr_t)memory % LINE), 0, bytes));
+    return onset_filter_at(rule, onset_push_zeroed(L, onset_filter_bytes(rule)));
 }
 
 void onset_core_adopt(lua_State *L, onset_core *core, onset_filter *filter) {

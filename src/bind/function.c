@@ -128,6 +128,22 @@ static int draw_rows(lua_State *L) {
     return onset_call_finish(L, &call.job, status, 1);
 }
 
+// function:draw_for(rows, seed, salt, stream) makes one draw for each row of inputs.
+static int draw_for_rows(lua_State *L) {
+    const onset_handle *handle = onset_check_handle(L, 1);
+    const onset_array *rows = onset_check_rows(L, 2, handle->function.inputs);
+    const onset_address first = {
+        {(uint64_t)luaL_checkinteger(L, 3), (uint64_t)luaL_checkinteger(L, 4)},
+        (uint64_t)luaL_checkinteger(L, 5),
+        0};
+    double *out = onset_push_array(L, rows->count, handle->output_width)->data;
+    onset_call call;
+    onset_call_begin(&call, L);
+    const onset_status status =
+        onset_function_draw_for(&handle->function, rows->data, first, rows->count, out, &call.job);
+    return onset_call_finish(L, &call.job, status, 1);
+}
+
 // function:bind(parameters)
 static int bind_parameters(lua_State *L) {
     onset_handle *handle = onset_check_handle(L, 1);
@@ -211,9 +227,13 @@ static int new_varied(lua_State *L) {
 }
 
 void onset_open_function(lua_State *L) {
-    static const luaL_Reg methods[] = {{"at", evaluate_at}, {"map", map_rows},
-                                       {"draw", draw_rows}, {"bind", bind_parameters},
-                                       {"cost", cost},      {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"at", evaluate_at},
+                                       {"map", map_rows},
+                                       {"draw", draw_rows},
+                                       {"draw_for", draw_for_rows},
+                                       {"bind", bind_parameters},
+                                       {"cost", cost},
+                                       {NULL, NULL}};
     static const luaL_Reg functions[] = {{"callback", onset_new_callback},
                                          {"table", new_table},
                                          {"pipeline", new_pipeline},

@@ -26,6 +26,12 @@ void *onset_push_object(lua_State *L, const char *name, size_t size, int referen
     return object;
 }
 
+void *onset_push_zeroed(lua_State *L, size_t bytes) {
+    enum { LINE = 64 };
+    char *memory = lua_newuserdatauv(L, bytes + LINE, 0);
+    return memset(memory + (LINE - (uintptr_t)memory % LINE), 0, bytes);
+}
+
 void onset_keep(lua_State *L, int index, int reference) {
     lua_pushvalue(L, index);
     lua_setiuservalue(L, -2, reference);

@@ -15,6 +15,9 @@ void onset_define_type(lua_State *L, const char *name, const luaL_Reg *methods,
 // Pushes a zeroed object that can hold `references` Lua values.
 void *onset_push_object(lua_State *L, const char *name, size_t size, int references);
 
+// Pushes zeroed memory on a cache line.
+void *onset_push_zeroed(lua_State *L, size_t bytes);
+
 // Makes the object on top of the stack keep the value at `index` alive.
 void onset_keep(lua_State *L, int index, int reference);
 
@@ -44,6 +47,7 @@ int onset_set_threads(lua_State *L);
 
 // Each adds its functions to the table on top of the stack.
 void onset_open_array(lua_State *L);
+void onset_open_chains(lua_State *L);
 void onset_open_csv(lua_State *L);
 void onset_open_density(lua_State *L);
 void onset_open_detector(lua_State *L);
@@ -56,5 +60,6 @@ void onset_open_scale(lua_State *L);
 void onset_open_study(lua_State *L);
 void onset_open_switchpoint(lua_State *L);
 void onset_open_system(lua_State *L);
+void onset_open_target(lua_State *L);
 
 #endif

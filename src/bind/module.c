@@ -8,6 +8,7 @@ static int open_native(lua_State *L) {
     gsl_set_error_handler_off(); // the default aborts
     lua_newtable(L);
     onset_open_array(L);
+    onset_open_chains(L);
     onset_open_csv(L);
     onset_open_density(L);
     onset_open_detector(L);
@@ -20,6 +21,7 @@ static int open_native(lua_State *L) {
     onset_open_study(L);
     onset_open_switchpoint(L);
     onset_open_system(L);
+    onset_open_target(L);
     return 1;
 }
 

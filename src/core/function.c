@@ -100,6 +100,13 @@ static onset_status map_block(const sweep *all, size_t first, size_t count, void
                               onset_job *job) {
     const onset_function *function = all->function;
     onset_block block = onset_block_at(function, memory);
+    uint64_t stream[ONSET_COLUMNS], group[ONSET_COLUMNS];
+    for (size_t column = 0; column < ONSET_COLUMNS && function->random; column++) {
+        stream[column] = all->first.stream;
+        group[column] = (all->first.index + first) / ONSET_GROUP + column;
+    }
+    const onset_draws draws = {all->first.key, ONSET_COLUMNS, stream, group};
+    block.draws = &draws;
     block.lanes = count;
     onset_rows_to_lanes(memory, all->rows + first * function->inputs, count, function->inputs);
     ONSET_TRY(function->evaluate(function, &block, job));
@@ -109,7 +116,14 @@ static onset_status map_block(const sweep *all, size_t first, size_t count, void
 
 onset_status onset_function_map(const onset_function *function, const double *rows, size_t count,
                                 double *out, onset_job *job) {
-    sweep all = {.function = function, .count = count, .rows = rows, .do_block = map_block};
+    return onset_function_draw_for(function, rows, (onset_address){0}, count, out, job);
+}
+
+onset_status onset_function_draw_for(const onset_function *function, const double *rows,
+                                     onset_address first, size_t count, double *out,
+                                     onset_job *job) {
+    sweep all = {
+        .function = function, .count = count, .rows = rows, .first = first, .do_block = map_block};
     all.out = out;
     return run_sweep(&all, job);
 }

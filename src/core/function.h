@@ -63,7 +63,12 @@ onset_status onset_function_map(const onset_function *function, const double *ro
 onset_status onset_function_draw(const onset_function *sampler, onset_address first, size_t count,
                                  double *out, onset_job *job);
 
-// The same for at most one block, on this thread, in onset_block_bytes of memory.
+// Likewise for a function that also takes inputs: one draw for each row. NaN is passed on.
+onset_status onset_function_draw_for(const onset_function *function, const double *rows,
+                                     onset_address first, size_t count, double *out,
+                                     onset_job *job);
+
+// A sampler's draws for at most one block, on this thread, in onset_block_bytes of memory.
 onset_status onset_function_draw_block(const onset_function *sampler, onset_address first,
                                        size_t count, double *out, void *memory, onset_job *job);
 

@@ -28,7 +28,9 @@ typedef struct {
 } worker;
 
 static void consult_owner(crew *team) {
-    team->job->progress = (double)team->finished / (double)team->tasks->count;
+    const onset_tasks *tasks = team->tasks;
+    team->job->progress = tasks->progress ? tasks->progress(tasks->shared)
+                                          : (double)team->finished / (double)tasks->count;
     if (!team->interrupted && onset_job_poll(team->job) != ONSET_OK) team->interrupted = true;
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     size_t count;
     onset_status (*run)(void *shared, size_t task, void *workspace, onset_job *job);
+    double (*progress)(void *shared); // optional, where tasks are few and long
     void *shared;
     size_t workspace_bytes; // each thread gets this much, zeroed once and aligned
     bool serial;            // keep to the calling thread, as callbacks need

@@ -1,5 +1,6 @@
-// Forward mode, one variable at a time. A Laplacian needs a pass for each variable in any case, and
-// zeros fold away, so a pass adds nodes only where its variable reaches.
+// Forward mode takes one variable at a time. A Laplacian needs a pass for each variable in any
+// case, and zeros fold away, so a pass adds nodes only where its variable reaches. Reverse mode,
+// for a posterior's gradient, takes them all at once.
 #include <stdlib.h>
 
 #include "graph/calculus.h"
@@ -148,4 +149,68 @@ void onset_graph_gradient(onset_graph *graph, onset_node root, const onset_node 
         gradient[i] = graph->overflowed ? ONSET_ZERO : graph->images[root];
     }
     free(order.nodes);
+}
+
+// What a node hands on to one of its operands.
+static onset_node share_of(onset_graph *graph, onset_node node, int operand, onset_node adjoint) {
+    const onset_node_data data = graph->nodes[node];
+    const onset_node a = data.operand[0], b = data.operand[1];
+    switch (data.op) {
+    case ONSET_OP_SELECT:
+        if (operand == 0) return ONSET_ZERO;
+        return onset_graph_apply(graph, ONSET_OP_SELECT, a, operand == 1 ? adjoint : ONSET_ZERO,
+                                 operand == 1 ? ONSET_ZERO : adjoint);
+    case ONSET_OP_ABS:
+        return onset_graph_apply(graph, ONSET_OP_SELECT, BINARY(LT, a, ONSET_ZERO),
+                                 UNARY(NEG, adjoint), adjoint);
+    case ONSET_OP_SQRT: return divide(graph, adjoint, BINARY(ADD, node, node));
+    case ONSET_OP_LOG: return divide(graph, adjoint, a);
+    case ONSET_OP_LOG1P: return divide(graph, adjoint, BINARY(ADD, ONSET_ONE, a));
+    case ONSET_OP_LOG2: return divide(graph, BINARY(MUL, CONSTANT(M_LOG2E), adjoint), a);
+    case ONSET_OP_LOG10: return divide(graph, BINARY(MUL, CONSTANT(M_LOG10E), adjoint), a);
+    case ONSET_OP_DIV:
+    case ONSET_OP_RATIO:
+        return operand == 0 ? divide(graph, adjoint, b)
+                            : UNARY(NEG, chain(graph, divide(graph, adjoint, b), node));
+    case ONSET_OP_SCALE: return chain(graph, adjoint, operand == 0 ? b : a);
+    case ONSET_OP_GATHER: return ONSET_ZERO;
+    default:
+        return chain(graph, adjoint,
+                     operand == 0 ? slope_in_first(graph, node) : slope_in_second(graph, node));
+    }
+}
+
+static void hand_on(onset_graph *graph, onset_node node, const bool *is_active,
+                    onset_node *adjoints) {
+    for (int i = 0; i < onset_op_operands(graph->nodes[node].op); i++) {
+        const onset_node operand = graph->nodes[node].operand[i];
+        if (!is_active[operand]) continue;
+        const onset_node share = share_of(graph, node, i, adjoints[node]);
+        adjoints[operand] = BINARY(ADD, adjoints[operand], share);
+    }
+}
+
+void onset_graph_pull_back(onset_graph *graph, const onset_node *roots, const onset_node *seeds,
+                           size_t root_count, const onset_node *variables, size_t count,
+                           onset_node *gradient) {
+    onset_node_list order = onset_graph_order(graph, roots, root_count);
+    onset_node *adjoints = calloc(graph->count, sizeof *adjoints);
+    bool *is_active = calloc(graph->count, sizeof *is_active); // reads a variable
+    const bool is_ready = adjoints && is_active;
+    if (!is_ready) graph->overflowed = true;
+    for (size_t i = 0; i < count && is_ready; i++) is_active[variables[i]] = true;
+    for (size_t k = 0; k < order.count && is_ready; k++)
+        for (int i = 0; i < 3; i++)
+            is_active[order.nodes[k]] |= is_active[graph->nodes[order.nodes[k]].operand[i]];
+    for (size_t i = 0; i < root_count && is_ready; i++) {
+        if (!onset_graph_is_constant(graph, seeds[i])) graph->nodes[seeds[i]].piecewise = true;
+        adjoints[roots[i]] = BINARY(ADD, adjoints[roots[i]], seeds[i]);
+    }
+    for (size_t k = order.count; k-- > 0 && is_ready;)
+        if (adjoints[order.nodes[k]] != ONSET_ZERO)
+            hand_on(graph, order.nodes[k], is_active, adjoints);
+    for (size_t i = 0; i < count; i++) gradient[i] = is_ready ? adjoints[variables[i]] : ONSET_ZERO;
+    free(order.nodes);
+    free(adjoints);
+    free(is_active);
 }

@@ -71,7 +71,8 @@ static void run_lane_by_lane(const strip *self, onset_op op, double *out, operan
     }
 }
 
-static void run_instruction(strip *self, const onset_instruction *instruction, double *out) {
+static inline __attribute__((always_inline)) void
+run_instruction(strip *self, const onset_instruction *instruction, double *out) {
     const onset_op op = instruction->op;
     const uint32_t *slot = instruction->operand;
     operand x = fetch(self, slot[0], 0);
@@ -173,9 +174,20 @@ static onset_status run_one(const onset_function *function, const double *in, do
     return ONSET_OK;
 }
 
-static void run_prologue(onset_program *program) {
-    run_lane(program, program->slots, 0, program->prologue_length);
+static void run_strip(const onset_program *program, const double *shared, const double *inputs,
+                      double *registers, size_t lanes) {
+    strip self;
+    self.program = program;
+    self.inputs = inputs;
+    self.shared = shared;
+    self.registers = registers;
+    self.draws = NULL;
+    self.lanes = lanes;
+    self.padded = (lanes + CHUNK - 1) / CHUNK * CHUNK;
+    for (const onset_instruction *code = program->code + program->prologue_length;
+         code < program->code + program->length; code++)
+        run_instruction(&self, code, register_at(&self, code->target));
 }
 
 const onset_evaluator_kernels ONSET_FOR_THIS_ISA(onset_evaluator) = {
-    .block = run_block, .one = run_one, .prologue = run_prologue};
+    .block = run_block, .one = run_one, .lane = run_lane, .strip = run_strip};

@@ -35,8 +35,10 @@ static bool grow(onset_graph *graph) {
     free(graph->buckets);
     graph->buckets = buckets;
     graph->capacity = capacity;
-    for (onset_node node = 0; node < graph->count; node++)
-        *find_bucket(graph, &nodes[node]) = node + 1;
+    for (onset_node node = 0; node < graph->count; node++) {
+        onset_node *bucket = find_bucket(graph, &nodes[node]);
+        if (*bucket == 0) *bucket = node + 1;
+    }
     return true;
 }
 
@@ -60,6 +62,10 @@ onset_node onset_graph_intern(onset_graph *graph, onset_node_data data) {
         graph->overflowed = true;
         return ONSET_ZERO;
     }
+    if (graph->style == ONSET_STYLE_LITERAL && data.op == ONSET_OP_CONSTANT) {
+        graph->nodes[graph->count] = data;
+        return (onset_node)graph->count++;
+    }
     onset_node *bucket = find_bucket(graph, &data);
     if (*bucket == 0) {
         graph->nodes[graph->count++] = data;
@@ -77,8 +83,10 @@ onset_node onset_graph_constant(onset_graph *graph, double value) {
 }
 
 onset_node onset_graph_leaf(onset_graph *graph, onset_op op, size_t number, bool finite) {
-    onset_node_data data = {
-        .op = op, .value = (double)number, .bound = finite ? ONSET_ORDINARY_SIZE : INFINITY};
+    onset_node_data data = {.op = op,
+                            .value = (double)number,
+                            .bound = finite ? ONSET_ORDINARY_SIZE : INFINITY,
+                            .varies = op == ONSET_OP_INPUT};
     return onset_graph_intern(graph, data);
 }
 

@@ -25,10 +25,19 @@ typedef struct {
     double value;   // of a constant; the number of any other leaf
     double bound;   // on the magnitude, and infinite if the value may be infinite or NaN
     bool piecewise; // depends on a branch
+    bool varies;    // reads an input
     uint32_t visit; // for onset_graph_order
 } onset_node_data;
 
+typedef enum {
+    ONSET_STYLE_EXACT,   // see simplify.c
+    ONSET_STYLE_LITERAL, // arithmetic stays as written, and each constant is new, for
+                         // graph/reroll.h
+    ONSET_STYLE_LOOSE,   // also graph/loosen.h
+} onset_graph_style;
+
 typedef struct {
+    onset_graph_style style; // of the nodes made from now on
     onset_node_data *nodes;
     size_t count, capacity;
     onset_node *buckets; // a node + 1, or 0; twice as many as `capacity`

@@ -110,6 +110,8 @@ static void generate(lowering *self, const onset_node *roots) {
     for (size_t i = 0; i < program->function.outputs; i++)
         program->output_slots[i] = self->places[roots[i]].slot;
 
+    program->slot_count = self->slot_count;
+
     // Inputs are only assumed to be of ordinary size, but variates really are.
     program->function.never_nan = program->function.inputs + program->function.parameters == 0;
     for (size_t i = 0; i < program->function.outputs; i++)
@@ -152,7 +154,7 @@ onset_status onset_program_lower(onset_program *program, onset_graph *graph, siz
         if (graph->tables)
             memcpy(program->tables, graph->tables, graph->table_size * sizeof *graph->tables);
         generate(&self, roots);
-        onset_evaluator()->prologue(program);
+        onset_evaluator()->lane(program, program->slots, 0, program->prologue_length);
     }
     free(order.nodes);
     free(self.places);
@@ -163,7 +165,7 @@ onset_status onset_program_lower(onset_program *program, onset_graph *graph, siz
 
 void onset_program_bind(onset_program *program, const double *parameters) {
     memcpy(program->slots, parameters, program->function.parameters * sizeof *parameters);
-    onset_evaluator()->prologue(program);
+    onset_evaluator()->lane(program, program->slots, 0, program->prologue_length);
 }
 
 void onset_program_free(onset_program *program) {

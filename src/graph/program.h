@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     onset_function function;
-    size_t first_input, first_register;
+    size_t first_input, first_register, slot_count;
     size_t strip; // lanes evaluated at once, fewer when many registers must fit the cache
     onset_instruction *code;
     size_t prologue_length, length;
@@ -33,7 +33,12 @@ void onset_program_free(onset_program *program);
 typedef struct {
     onset_status (*block)(const onset_function *, const onset_block *, onset_job *);
     onset_status (*one)(const onset_function *, const double *, double *, onset_job *);
-    void (*prologue)(onset_program *program);
+    // Runs some of the code on one lane, in the caller's slots.
+    void (*lane)(const onset_program *program, double *slots, size_t first, size_t end);
+    // Runs the body on one strip of a program that is not random, and leaves the results in
+    // registers.
+    void (*strip)(const onset_program *program, const double *shared, const double *inputs,
+                  double *registers, size_t lanes);
 } onset_evaluator_kernels;
 
 ONSET_DECLARE_KERNELS(onset_evaluator_kernels, onset_evaluator)

@@ -2,6 +2,7 @@
 // change no bit of a result but the sign of a zero: a comparison downstream must go the way it does
 // in Lua.
 #include "graph/graph.h"
+#include "graph/loosen.h"
 
 static const onset_node NO_REWRITE = UINT32_MAX;
 enum { LARGEST_UNROLLED_POWER = 16 };
@@ -81,10 +82,8 @@ static onset_node rewrite_power(onset_graph *graph, onset_node base, double expo
 static onset_node rewrite_comparison(onset_graph *graph, onset_op op, onset_node a, onset_node b) {
     bool finite_a = onset_graph_is_finite(graph, a), finite_b = onset_graph_is_finite(graph, b);
     if (a == b && finite_a) return op == ONSET_OP_LT ? ONSET_ZERO : ONSET_ONE;
-    if (finite_b && isinf(known(graph, a)))
-        return onset_graph_constant(graph, onset_op_apply(op, known(graph, a), 0, 0));
-    if (finite_a && isinf(known(graph, b)))
-        return onset_graph_constant(graph, onset_op_apply(op, 0, known(graph, b), 0));
+    if (finite_b && isinf(known(graph, a))) return onset_op_apply(op, known(graph, a), 0, 0) != 0;
+    if (finite_a && isinf(known(graph, b))) return onset_op_apply(op, 0, known(graph, b), 0) != 0;
     return NO_REWRITE;
 }
 
@@ -176,27 +175,41 @@ static bool precedes(const onset_graph *graph, onset_node a, onset_node b) {
     return constant == onset_graph_is_constant(graph, b) ? a < b : constant;
 }
 
+static bool gives_truth(onset_op op) {
+    return op == ONSET_OP_NOT || (op >= ONSET_OP_LT && op <= ONSET_OP_OR);
+}
+
+static onset_node fold(onset_graph *graph, onset_op op, onset_node a, onset_node b, onset_node c) {
+    const double x = known(graph, a), y = known(graph, b), z = known(graph, c);
+    const double value =
+        op == ONSET_OP_GATHER ? onset_gather(graph->tables, x, y, z) : onset_op_apply(op, x, y, z);
+    return gives_truth(op) && (value == 0 || value == 1) ? (onset_node)value
+                                                         : onset_graph_constant(graph, value);
+}
+
 onset_node onset_graph_apply(onset_graph *graph, onset_op op, onset_node a, onset_node b,
                              onset_node c) {
     if (graph->overflowed) return ONSET_ZERO;
     if (onset_op_operands(op) < 2) b = ONSET_ZERO;
     if (onset_op_operands(op) < 3) c = ONSET_ZERO;
-    if (commutes(op) && precedes(graph, b, a)) return onset_graph_apply(graph, op, b, a, c);
+    const bool is_literal =
+        graph->style == ONSET_STYLE_LITERAL && !gives_truth(op) && op != ONSET_OP_SELECT;
+    if (!is_literal && commutes(op) && precedes(graph, b, a))
+        return onset_graph_apply(graph, op, b, a, c);
 
     if (onset_graph_is_constant(graph, a) && onset_graph_is_constant(graph, b) &&
-        onset_graph_is_constant(graph, c) && !onset_op_is_random(op)) {
-        double x = known(graph, a), y = known(graph, b), z = known(graph, c);
-        return onset_graph_constant(graph, op == ONSET_OP_GATHER
-                                               ? onset_gather(graph->tables, x, y, z)
-                                               : onset_op_apply(op, x, y, z));
-    }
-    onset_node simpler = rewrite(graph, op, a, b, c);
+        onset_graph_is_constant(graph, c) && !onset_op_is_random(op))
+        return fold(graph, op, a, b, c);
+    onset_node simpler = is_literal ? NO_REWRITE : rewrite(graph, op, a, b, c);
     if (simpler != NO_REWRITE) return simpler;
+    if (graph->style == ONSET_STYLE_LOOSE && onset_graph_loosen(graph, op, a, b, c, &simpler))
+        return simpler;
 
     onset_node_data data = {.op = op, .operand = {a, b, c}};
     double bound = bound_of(graph, &data);
     data.bound = isnan(bound) ? INFINITY : bound;
     data.piecewise = op == ONSET_OP_SELECT || op == ONSET_OP_LT || op == ONSET_OP_LE ||
                      op == ONSET_OP_EQ || graph->nodes[a].piecewise || graph->nodes[b].piecewise;
+    data.varies = graph->nodes[a].varies || graph->nodes[b].varies || graph->nodes[c].varies;
     return onset_graph_intern(graph, data);
 }

@@ -5,6 +5,8 @@
 // The node made afresh from the images of its operands.
 static onset_node rebuild(onset_graph *graph, onset_node node) {
     const onset_node_data data = graph->nodes[node];
+    if (data.op == ONSET_OP_CONSTANT && graph->style != ONSET_STYLE_LITERAL)
+        return onset_graph_constant(graph, data.value);
     if (onset_op_operands(data.op) == 0) return graph->images[node];
     return onset_graph_apply(graph, data.op, graph->images[data.operand[0]],
                              graph->images[data.operand[1]], graph->images[data.operand[2]]);
@@ -21,6 +23,7 @@ void onset_graph_substitute(onset_graph *graph, onset_node *roots, size_t root_c
     map_to_themselves(graph, &order);
     for (size_t i = 0; i < count; i++) graph->images[variables[i]] = values[i];
     for (size_t k = 0; k < order.count; k++) {
+        if (graph->images[order.nodes[k]] != order.nodes[k]) continue; // a variable
         onset_node image = rebuild(graph, order.nodes[k]);
         graph->images[order.nodes[k]] = image;
     }

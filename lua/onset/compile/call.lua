@@ -40,10 +40,11 @@ end
 ---@param trace onset.compile.Trace
 ---@param callee any
 ---@param arguments table as from table.pack
+---@param is_followed? boolean whether to follow a Lua function even if it has a handler
 ---@return table results likewise
-local function call(trace, callee, arguments)
+local function call(trace, callee, arguments, is_followed)
   if type(callee) == "function" then
-    local handler = handlers[callee]
+    local handler = not is_followed and (trace.intrinsics[callee] or handlers[callee])
     if handler then return table.pack(handler(trace, table.unpack(arguments, 1, arguments.n))) end
     callee = trace.closures[callee] or closure_of(trace, callee)
   end

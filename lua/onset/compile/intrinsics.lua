@@ -49,7 +49,8 @@ end
 function intrinsics.loader(load_field)
   intrinsics.handlers[load_field] = function(trace, subject, key)
     load_field(subject, key)
-    trace.has_read[rawget][subject][key].value = rawget(subject, key)
+    local seen = trace.has_read[rawget]
+    if seen then seen[subject][key].value = rawget(subject, key) end
     return rawget(subject, key)
   end
 end

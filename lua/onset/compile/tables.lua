@@ -203,10 +203,17 @@ function tables.index(trace, subject, key, depth)
     then
       return look_up(trace, subject, key.node)
     end
+    if trace.gather and trace.intrinsics[tables.metamethod(trace, subject, "__index") or false] then
+      return trace.gather(subject, key)
+    end
     if tables.metatable(trace, subject) then trace:refuse "indexes a table with __index by x" end
   elseif kind == "table" then
     return or_inherited(trace, subject, key, tables.raw_get(trace, subject, key), depth)
   elseif native.is_array(subject) then
+    if key_kind == "table" or key_kind == "userdata" then
+      return trace.gather and trace.gather(subject, key)
+        or trace:refuse "indexes an array by a series"
+    end
     return read_array(trace, subject, key)
   end
 

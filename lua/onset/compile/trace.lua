@@ -13,7 +13,7 @@ local op = native.op
 ---@field guard onset.compile.Guard
 ---@field fault integer where the function raises an error
 ---@field frame? onset.compile.Frame
----@field call fun(trace: onset.compile.Trace, callee: any, arguments: table): table
+---@field call fun(trace: onset.compile.Trace, callee: any, arguments: table, is_followed?: boolean): table
 ---@field fuel integer instructions left
 ---@field variable_count integer
 ---@field owners table<table, onset.compile.Guard> for each table made during the trace
@@ -23,6 +23,9 @@ local op = native.op
 ---@field lookups table<any, onset.compile.Lookup> of tables from outside
 ---@field readings onset.compile.Reading[]
 ---@field has_read table
+---@field intrinsics table<function, onset.compile.Intrinsic> for this trace alone
+---@field gather? fun(subject: any, key: any): any indexes an array that only those know
+---@field subject? string what a refusal calls x
 ---@field inexact? boolean plain Lua would only approximate the result
 local Trace = {}
 Trace.__index = Trace
@@ -32,7 +35,7 @@ local MOST_INSTRUCTIONS = 10000000
 Trace.Refusal = {}
 Trace.Death = {}
 
----@param call fun(trace: onset.compile.Trace, callee: any, arguments: table): table
+---@param call fun(trace: onset.compile.Trace, callee: any, arguments: table, is_followed?: boolean): table
 ---@return onset.compile.Trace
 function Trace.new(call)
   return setmetatable({
@@ -49,6 +52,7 @@ function Trace.new(call)
     lookups = {},
     readings = {},
     has_read = {},
+    intrinsics = {},
   }, Trace)
 end
 
@@ -58,6 +62,7 @@ function Trace:__close() self.graph:release() end
 ---@param why string
 ---@return string
 function Trace:locate(why)
+  why = why:gsub("%f[%w]x$", self.subject or "x")
   local frame = self.frame
   while frame and errors.is_internal(frame.prototype.source) do
     frame = frame.caller
@@ -194,6 +199,11 @@ function Trace:observe(read, a, b)
     self.readings[#self.readings + 1] = reading
   end
   return value
+end
+
+--- For a result that is used at once, and so cannot go stale.
+function Trace:forget_readings()
+  function self.observe(_, read, a, b) return read(a, b) end
 end
 
 --- The value that a write leaves in something made under `owner`, which is nil for an outsider.

@@ -18,7 +18,7 @@ function Explanation:__tostring()
 end
 
 --- Compiled only if all the kernels are.
----@param kernels onset.Kernel[]
+---@param kernels { compiled: boolean, reason?: string }[]
 ---@return onset.Explanation
 function explain.kernels(kernels)
   local explanation = { compiled = true }

@@ -1,7 +1,5 @@
 -- The coordinates in which a parameter is sampled: unconstrained for a real prior, and whole numbers
 -- for a discrete one or a pool.
-local density = require "onset.model.density"
-
 local exp, log, huge = math.exp, math.log, math.huge
 
 ---@class onset.Transform
@@ -9,21 +7,25 @@ local exp, log, huge = math.exp, math.log, math.huge
 ---@field dim? integer of the value, which is a number without it
 ---@field is_whole boolean
 ---@field encode fun(prior: any, value: onset.Point): number[]
----@field decode fun(prior: any, u: number[]): onset.Point, number the value, and the log density of u
+---@field constrain fun(prior: any, u: number[]): onset.Point, number the value, and the log Jacobian
 
 ---@param prior onset.Model
 ---@param u number[]
 ---@return onset.Point, number
-local function decode_real(prior, u)
+local function constrain_real(prior, u)
   local value, log_jacobian = prior.space:constrain(u)
-  return value, density.raw(prior, value) + log_jacobian
+  return value, log_jacobian
 end
 
---- The coordinates are the logs of each share over the last.
 ---@param prior onset.Model
+---@param value onset.Point
+---@return number[]
+local function encode_real(prior, value) return prior.space:unconstrain(value) end
+
+--- The coordinates are the logs of each share over the last.
 ---@param u number[]
 ---@return number[], number
-local function decode_shares(prior, u)
+local function constrain_shares(_, u)
   local top, total, shares, log_jacobian = math.max(0, table.unpack(u)), 0, {}, 0
   for i = 1, #u + 1 do
     shares[i] = exp((u[i] or 0) - top)
@@ -32,7 +34,7 @@ local function decode_shares(prior, u)
   for i = 1, #shares do
     shares[i] = shares[i] / total
   end
-  return shares, density.raw(prior, shares) + log_jacobian - #shares * log(total)
+  return shares, log_jacobian - #shares * log(total)
 end
 
 ---@param shares number[]
@@ -49,13 +51,12 @@ end
 ---@param prior onset.Model
 ---@param u number[]
 ---@return onset.Point, number
-local function decode_whole(prior, u)
+local function constrain_whole(prior, u)
   local list = {}
   for i, whole in ipairs(u) do
     list[i] = prior.space.kind == "spin" and 2 * whole - 1 or whole
   end
-  local value = prior.space:from_list(list)
-  return value, density.log(prior, value)
+  return prior.space:from_list(list), 0
 end
 
 ---@param prior onset.Model
@@ -69,7 +70,7 @@ local function encode_whole(prior, value)
   return u
 end
 
---- The coordinate is a row's number, so it has no `encode`.
+--- The coordinate is a row's number, so it has no `encode`, and its Jacobian is 0 out of range.
 ---@param pool onset.Pool
 ---@return onset.Transform
 local function of_pool(pool)
@@ -77,14 +78,14 @@ local function of_pool(pool)
   for j = 1, dim or 1 do
     columns[j] = dim and pool.rows:column(j) or pool.rows:sorted()
   end
-  local function decode(_, u)
+  local function constrain(_, u)
     local row, is_inside = {}, 1 <= u[1] and u[1] <= #pool.rows
     for j, column in ipairs(columns) do
       row[j] = assert(column[is_inside and u[1] or 1])
     end
     return dim and row or row[1], is_inside and 0 or -huge
   end
-  return { size = 1, dim = dim, is_whole = true, decode = decode, encode = error }
+  return { size = 1, dim = dim, is_whole = true, constrain = constrain, encode = error }
 end
 
 ---@param prior onset.Model|onset.Pool with known parameters
@@ -96,12 +97,11 @@ return function(prior)
   local space = prior.space
   local found = { size = space.size, dim = space.dim, is_whole = space.kind ~= "real" }
   if found.is_whole then
-    found.encode, found.decode = encode_whole, decode_whole
+    found.encode, found.constrain = encode_whole, constrain_whole
   elseif prior.definition.sums_to_one and space.size > 1 then
-    found.size, found.encode, found.decode = space.size - 1, encode_shares, decode_shares
+    found.size, found.encode, found.constrain = space.size - 1, encode_shares, constrain_shares
   else
-    found.decode = decode_real
-    function found.encode(bound, value) return bound.space:unconstrain(value) end
+    found.encode, found.constrain = encode_real, constrain_real
   end
   return found
 end

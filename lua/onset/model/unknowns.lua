@@ -1,6 +1,7 @@
 -- The parameters of a model that have priors, as one point: the coordinates of each, after those of
 -- its prior's own unknowns. The values are the parameters themselves, end to end.
 local compile = require "onset.compile"
+local density = require "onset.model.density"
 local errors = require "onset.errors"
 local native = require "onset.native"
 local parameters = require "onset.model.parameters"
@@ -122,9 +123,14 @@ function Unknowns:decode(point)
       prior = inner:bind(settings)
       log_prior = log_prior + log_density - prior:log_normalizer()
     end
-    local value, log_density = slot.transform.decode(prior, take(slot.transform.size))
+    local value, log_jacobian = slot.transform.constrain(prior, take(slot.transform.size))
     append(values, slot.transform.dim and value or { value })
-    log_prior = log_prior + log_density
+    local is_inside = prior.rows or prior.space:contains(value)
+    log_prior = log_prior
+      + (
+        not is_inside and -math.huge
+        or (prior.rows and 0 or density.raw(prior, value)) + log_jacobian
+      )
   end
   return values, log_prior
 end

@@ -1,0 +1,15 @@
+// Random-walk Metropolis, for densities whose gradient is dear or misleading. `spare` holds three
+// points.
+#ifndef ONSET_MCMC_WALK_H
+#define ONSET_MCMC_WALK_H
+
+#include "mcmc/walker.h"
+
+// Proposes along each axis in turn, a few times, and tunes the metric's scales. This finds each
+// coordinate's units, however far apart they are.
+onset_status onset_walk_axes(onset_walker *walker);
+
+// Makes several proposals under the metric. In warm-up, the metric observes the point after each.
+onset_status onset_walk(onset_walker *walker, size_t proposals, bool is_warming, double *spare);
+
+#endif
