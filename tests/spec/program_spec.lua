@@ -116,6 +116,20 @@ end)
 
 describe("the experiments", function()
   for name, expected in pairs {
+    coal = {
+      "early +3%.0%d+ +0%.00%d +3%.066.*disasters%[84%]",
+      ("coal-%s.svg\n"):rep(9):format(
+        "autocorrelation",
+        "forest",
+        "geweke",
+        "histogram",
+        "imputed",
+        "predictive",
+        "prior",
+        "trace",
+        "windows"
+      ) .. "coal.svg\n",
+    },
     gaussian = {
       "hyvarinen.*1000 runs.*log.*1000 runs.*after.mean",
       "gaussian-acceptance.svg\ngaussian-delay.svg\ngaussian-low-ess.svg\ngaussian-time.svg\n",

@@ -86,19 +86,16 @@ end
 function Batch.kernel(family, kind)
   local count = #family.arguments
   family.kernels[kind] = family.kernels[kind]
-    or require "onset.compile"(
-      function(row, generator)
-        local model = family.bind(table.unpack(row, 1, count))
-        if kind == "draw" then return model:sample(generator) end
-        return model:log_density(row[count + 1]) - model:log_normalizer()
-      end,
-      {
-        input = kind == "draw" and count or count + 1,
-        random = kind == "draw",
-        infinite = true,
-        lenient = true,
-      }
-    )
+    or require "onset.compile"(function(row, generator)
+      local model = family.bind(table.unpack(row, 1, count))
+      if kind == "draw" then return model:sample(generator) end
+      return model:log_density(row[count + 1]) - model:log_normalizer()
+    end, {
+      input = kind == "draw" and count or count + 1,
+      random = kind == "draw",
+      infinite = true,
+      lenient = true,
+    })
   return family.kernels[kind].native
 end
 

@@ -234,18 +234,15 @@ function Plate.new(graph, term, columns, export)
   local found = survey(graph, term.root, columns)
   local kept = term.data and (array.sequence(term.rows) + 0 * term.data):present() or nil
   local features = features_of(graph, found, columns, term.rows)
-  local self = setmetatable(
-    {
-      graph = graph,
-      rows = kept and #kept or term.rows,
-      features = kept and features[kept] or features,
-      lists = {},
-      shared = {},
-      folds = {},
-      uses = {},
-    },
-    Plate
-  )
+  local self = setmetatable({
+    graph = graph,
+    rows = kept and #kept or term.rows,
+    features = kept and features[kept] or features,
+    lists = {},
+    shared = {},
+    folds = {},
+    uses = {},
+  }, Plate)
   self.input_count = features:width() + #found.lists
   local inputs, parameters, images =
     leaves(graph, "input", self.input_count), leaves(graph, "parameter", #found.shared), {}

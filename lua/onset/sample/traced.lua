@@ -275,19 +275,16 @@ end
 ---@param layout onset.Layout
 ---@return onset.Tracing
 return function(trace, layout)
-  local self = setmetatable(
-    {
-      trace = trace,
-      layout = layout,
-      leaves = {},
-      terms = {},
-      array_terms = {},
-      outputs = {},
-      gaps = {},
-      moving_bounds = {},
-    },
-    Tracing
-  )
+  local self = setmetatable({
+    trace = trace,
+    layout = layout,
+    leaves = {},
+    terms = {},
+    array_terms = {},
+    outputs = {},
+    gaps = {},
+    moving_bounds = {},
+  }, Tracing)
   trace:forget_readings()
   trace.fuel, trace.subject = MOST_INSTRUCTIONS, "the parameters"
   self.arrays = Arrays.new(trace, function(fault) self:add_fault(fault) end)
