@@ -2,6 +2,7 @@
 local helpers = require "helpers"
 local json = require "dkjson"
 local onset = require "onset"
+local posteriors = require "posteriors"
 
 local close, diagnostics = helpers.close, onset.diagnostics
 
@@ -79,6 +80,38 @@ for case, file in pairs { complete = "coal.csv", with_missing = "coal_missing.cs
     for _, gap in ipairs(reference.missing or {}) do
       close(gap.mean, found.imputed[gap.index + 1], 1e-9)
       close(gap.sd, found.spread[gap.index + 1], 1e-9)
+    end
+  end)
+end
+
+for case, file in pairs { complete = "coal.csv", with_missing = "coal_missing.csv" } do
+  it("samples the switchpoint of " .. file, function()
+    local reference = expected("switchpoint/expected.json")[case]
+    local summary = onset
+      .sample({ model = posteriors.coal, data = onset.read_csv(path("switchpoint/" .. file)), seed = 1 })
+      :summary()
+    local means = {
+      early = reference.early_rate.mean,
+      late = reference.late_rate.mean,
+      start = reference.s.mean + 1852,
+    }
+    for _, gap in ipairs(reference.missing or {}) do
+      means[("disasters[%d]"):format(gap.index + 1)] = gap.mean
+    end
+    for name, mean in pairs(means) do
+      close(mean, summary[name].mean, 4 * summary[name].mcse, name)
+    end
+  end)
+end
+
+for _, name in ipairs { "eight_schools", "kidiq", "ar5" } do
+  it("has the posterior of " .. name, function()
+    local data = onset.read_csv(path("posteriors/" .. name .. ".csv"))
+    local summary =
+      onset.sample({ model = posteriors[name], data = data, draws = 5000, seed = 1 }):summary()
+    for variable, wanted in pairs(expected("posteriors/" .. name .. ".expected.json").parameters) do
+      close(wanted.mean, summary[variable].mean, 4 * summary[variable].mcse, variable)
+      close(wanted.sd, summary[variable].sd, 0.05 * wanted.sd, variable)
     end
   end)
 end

@@ -10,16 +10,20 @@ local MOST_VALUES = 40
 --- Turns each layer's values into counts, in bins that they all share.
 ---@param layers table[]
 function histogram.count(layers)
-  local least, most, longest = math.huge, -math.huge, 0
+  local least, most, longest, are_whole = math.huge, -math.huge, 0, true
   for _, layer in ipairs(layers) do
     least, most = math.min(least, layer.y:min()), math.max(most, layer.y:max())
-    longest = math.max(longest, #layer.y)
+    longest, are_whole = math.max(longest, #layer.y), are_whole and (layer.y % 1):max() == 0
   end
   if math.abs(most - least) == math.huge then
     errors.raise "onset.plot: a histogram needs finite values"
   end
   local bins = math.min(math.ceil(2 * longest ^ (1 / 3)), 100)
   local width = most > least and (most - least) / bins or 1
+  if are_whole then -- so that each bin covers as many whole numbers
+    width, least = math.ceil(width), least - 0.5
+    bins = math.floor((most - least) / width) + 1
+  end
   for _, layer in ipairs(layers) do
     local counts = native.filled(bins, 0)
     for _, value in ipairs(layer.y) do
