@@ -1,16 +1,16 @@
--- CmdStan and JAGS. Each runs four chains in turn, and gives the seconds and the least bulk ESS.
+-- CmdStan and JAGS. Each runs four chains in turn, and gives the CPU seconds and the least bulk ESS.
 local helpers = require "helpers"
 local json = require "onset.json"
 local onset = require "onset"
-local seconds = require("onset.native").seconds
 
 local samplers, stan = {}, os.getenv "ONSET_PEER_STAN" or ""
 
 local function timed(command)
-  local started = seconds()
-  local output, status = helpers.shell(command)
+  local output, status =
+    helpers.shell(("bash <<'END'\nTIMEFORMAT='%%3U %%3S'\ntime { %s; }\nEND"):format(command))
   assert(status == 0, output)
-  return seconds() - started
+  local user, system = output:match "(%S+) (%S+)\n$"
+  return user + system
 end
 
 local function least_ess(chains_by_name)

@@ -1,9 +1,8 @@
--- Seconds on one core for an effective draw, and the exact switchpoint.
+-- CPU seconds for an effective draw, and the exact switchpoint.
 local helpers = require "helpers"
 local onset = require "onset"
 local posteriors = require "posteriors"
 local samplers = require "bench.samplers"
-local seconds = require("onset.native").seconds
 local timing = require "bench.timing"
 
 local folder <close> = timing.folder()
@@ -92,10 +91,10 @@ local CASES = {
 }
 
 local function by_onset(case, seed)
-  local started = seconds()
+  local started = os.clock()
   local fit =
     onset.sample { model = posteriors[case.name], data = case.data, seed = seed, progress = false }
-  local time, least = seconds() - started, math.huge
+  local time, least = os.clock() - started, math.huge
   for _, estimate in pairs(fit:summary()) do
     least = math.min(least, estimate.ess_bulk)
   end
