@@ -1,4 +1,5 @@
 -- Functions over arrays, element by element. In onset.sample they compile to one node for a whole array.
+local array = require "onset.array"
 local errors = require "onset.errors"
 local native = require "onset.native"
 
@@ -22,21 +23,37 @@ function elementwise.apply(f, ...)
       errors.raise("expected a number or a series, got %s", errors.show(argument))
     end
   end
-  if not length then return f(...) end
+  if not length then
+    return f(... --[[@as number]])
+  end
   local results, row = {}, {}
   for i = 1, length do
     for k = 1, arguments.n do
       row[k] = type(arguments[k]) == "number" and arguments[k] or arguments[k][i]
+      if type(row[k]) ~= "number" then
+        errors.raise("expected a series of numbers, but element %d is %s", i, errors.show(row[k]))
+      end
     end
     results[i] = f(table.unpack(row))
     if type(results[i]) ~= "number" then
       errors.blame(f, "the function returned %s, not a number", errors.show(results[i]))
     end
   end
-  return native.array(results)
+  return (native.array(results))
 end
 
 local function choose(time, start, early, late) return time < start and early or late end
+
+--- A missing time would fall in the late regime unnoticed.
+---@param time any
+function elementwise.check_times(time)
+  if
+    time ~= time
+    or (type(time) ~= "number" and array.from(time, 0, "onset.switch: 'time'"):count_missing() > 0)
+  then
+    errors.raise "onset.switch: a time is missing"
+  end
+end
 
 --- `early` while time < start, and `late` from then on. Each may be a number or a series.
 ---@param time number|onset.Series
@@ -45,6 +62,7 @@ local function choose(time, start, early, late) return time < start and early or
 ---@param late number|onset.Series
 ---@return any
 function elementwise.switch(time, start, early, late)
+  elementwise.check_times(time)
   return elementwise.apply(choose, time, start, early, late)
 end
 

@@ -89,10 +89,8 @@ function timeline.of_dates(texts)
       offsets[i] = offset
     end
   end
-  return setmetatable(
-    { values = values, offsets = offsets, is_dated = true, labels = texts },
-    Timeline
-  )
+  local line = { values = values, offsets = offsets, is_dated = true, labels = texts }
+  return (setmetatable(line, Timeline))
 end
 
 --- Text that is not dates serves as labels for evenly spaced positions.

@@ -67,8 +67,9 @@ static void read_steps(lua_State *L, onset_sampling *sampling) {
     sampling->steps = steps;
 }
 
-// native.sample(target, { steps, starts, proposals, metric, max_depth, target_acceptance, warmup,
-// draws, thin, seed, progress }) gives { points, records, suspect, is_dense } for each chain.
+// native.sample(target, { steps, starts, thresholds, proposals, metric, max_depth,
+// target_acceptance, warmup, draws, thin, seed, progress }) gives { points, records, suspect,
+// is_dense } for each chain.
 static int sample(lua_State *L) {
     static const char *const metrics[] = {"auto", "diagonal", "dense", NULL};
     luaL_checktype(L, 2, LUA_TTABLE);
@@ -88,6 +89,10 @@ static int sample(lua_State *L) {
     const onset_array *starts = onset_check_rows(L, -1, sampling.target->size);
     sampling.starts = starts->data;
     sampling.chain_count = starts->count;
+    lua_getfield(L, 2, "thresholds");
+    const onset_array *thresholds = onset_check_rows(L, -1, 1);
+    luaL_argcheck(L, thresholds->count == sampling.target->size, 2, "bad thresholds");
+    sampling.thresholds = thresholds->data;
     read_steps(L, &sampling);
     const int progress = lua_getfield(L, 2, "progress") == LUA_TFUNCTION ? lua_gettop(L) : 0;
 

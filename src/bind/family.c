@@ -58,14 +58,14 @@ static onset_nodes pop_nodes(lua_State *L, size_t dim) {
 static void read_solver(lua_State *L, int table, holder *self) {
     onset_solver *solver = &self->constants.solver;
     solver->kernel = function_field(L, table, "kernel");
+    solver->finds_scales = self->family.role == ONSET_SCALE;
     luaL_argcheck(L,
                   solver->kernel && solver->kernel->outputs <= 2 &&
+                      (solver->kernel->outputs == 2 || !solver->finds_scales) &&
                       solver->kernel->parameters == onset_family_width(&self->family),
                   1, "a bad solver");
-    solver->finds_scales = self->family.role == ONSET_SCALE;
     solver->is_continuous = onset_flag_field(L, table, "is_continuous");
     if (solver->finds_scales) {
-        luaL_argcheck(L, solver->kernel->outputs == 2, 1, "a bad solver");
         solver->is_random = onset_flag_field(L, table, "is_random");
         solver->cap = onset_number_field(L, table, "cap");
         solver->noise = onset_number_field(L, table, "noise");

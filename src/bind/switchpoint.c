@@ -9,7 +9,7 @@ static void add_side(lua_State *L, const char *key, onset_switch_side side) {
     lua_setfield(L, -2, key);
 }
 
-// native.switchpoint(values, family, { shape, rate, weight }) gives the posterior of
+// native.switchpoint(values, family, { shape, rate, weight, rounding }) gives the posterior of
 // switchpoint/exact.h, with positions from 1.
 static int switchpoint(lua_State *L) {
     static const char *const families[] = {"poisson", "bernoulli", "normal", "meanvar", NULL};
@@ -21,6 +21,7 @@ static int switchpoint(lua_State *L) {
         .shape = onset_number_field(L, 3, "shape"),
         .rate = onset_number_field(L, 3, "rate"),
         .weight = onset_number_field(L, 3, "weight"),
+        .rounding = onset_number_field(L, 3, "rounding"),
         .values = values->data,
         .count = values->count};
     lua_newtable(L);

@@ -121,19 +121,25 @@ static onset_status iterate(chain *self, size_t done) {
     onset_walker *walker = &self->walker;
     const bool is_warming = done <= sampling->warmup,
                is_early = (double)done <= EARLY * (double)sampling->warmup;
-    if (sampling->step_count > 0) {
+    // A regime that is given no data, before the rest fits, would seldom win any back.
+    const bool is_holding = (double)done <= EARLY / 2 * (double)sampling->warmup;
+    if (sampling->step_count > 0 && !is_holding) {
         ONSET_TRY(onset_gibbs_sweep(&self->gibbs, walker, is_warming));
         ONSET_TRY(refresh(self));
     }
     if (walker->metric.dim == 0) return ONSET_OK;
-    if (uses_nuts(self))
-        ONSET_TRY(onset_nuts_move(
-            &self->nuts, walker,
-            is_early && sampling->max_depth > EARLY_DEPTH ? EARLY_DEPTH : sampling->max_depth));
-    else if (is_early)
-        return onset_walk_axes(walker);
-    else
+    if (uses_nuts(self)) {
+        const int depth =
+            is_early && sampling->max_depth > EARLY_DEPTH ? EARLY_DEPTH : sampling->max_depth;
+        ONSET_TRY(onset_nuts_move(&self->nuts, walker, depth));
+    } else {
+        if (is_holding) return onset_walk_axes(walker, sampling->thresholds);
+        ONSET_TRY(onset_walk_far(walker, sampling->thresholds));
+        if (is_early) return onset_walk_axes(walker, NULL);
+        // A metric that is learnt from its own proposals alone can lose a direction for good.
+        if (3 * done <= sampling->warmup) ONSET_TRY(onset_walk_axes(walker, NULL));
         ONSET_TRY(onset_walk(walker, sampling->proposals, is_warming, self->spare));
+    }
     return is_warming ? adapt(self, done) : ONSET_OK;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
     double target_acceptance;
     size_t chain_count, warmup, draws, thin;
     uint64_t seed;
-    const double *starts; // a point of finite density for each chain
+    const double *starts;     // a point of finite density for each chain
+    const double *thresholds; // by coordinate: 1 if the density jumps as it moves, or else 0
     onset_chain_result *results;
 } onset_sampling;
 

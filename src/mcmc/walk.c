@@ -12,16 +12,32 @@ static onset_status judge(onset_walker *walker, double *point, double *chance, b
     return ONSET_OK;
 }
 
-onset_status onset_walk_axes(onset_walker *walker) {
+static onset_status nudge(onset_walker *walker, size_t axis, double reach, double *chance) {
+    const double old = walker->point[axis];
+    bool accepted;
+    walker->point[axis] +=
+        reach * walker->metric.scales[axis] * onset_stream_normal(&walker->stream);
+    ONSET_TRY(judge(walker, walker->point, chance, &accepted));
+    if (!accepted) walker->point[axis] = old;
+    return ONSET_OK;
+}
+
+onset_status onset_walk_axes(onset_walker *walker, const double *held) {
     for (size_t turn = 0; turn < 3 * walker->metric.dim; turn++) {
         const size_t i = turn % walker->metric.dim;
-        const double old = walker->point[i];
-        double chance, *scale = &walker->metric.scales[i];
-        bool accepted;
-        walker->point[i] += 2.4 * *scale * onset_stream_normal(&walker->stream);
-        ONSET_TRY(judge(walker, walker->point, &chance, &accepted));
-        if (!accepted) walker->point[i] = old;
-        *scale *= exp(chance - 0.44);
+        if (held && held[i] > 0) continue;
+        double chance;
+        ONSET_TRY(nudge(walker, i, 2.4, &chance));
+        walker->metric.scales[i] *= exp(chance - 0.44);
+    }
+    return ONSET_OK;
+}
+
+onset_status onset_walk_far(onset_walker *walker, const double *marks) {
+    for (size_t i = 0; i < walker->metric.dim; i++) {
+        double chance;
+        if (marks[i] > 0)
+            ONSET_TRY(nudge(walker, i, exp(6 * onset_stream_uniform(&walker->stream)), &chance));
     }
     return ONSET_OK;
 }

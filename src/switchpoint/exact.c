@@ -25,7 +25,9 @@ static sums rest_of(const sums *whole, const sums *side) {
 
 // A side's sum of squares about its posterior mean, with that of the prior.
 static double scatter(const onset_switch_model *model, const sums *side) {
-    return fmax((double)(side->squares - side->sum * side->sum / (model->weight + side->count)), 0);
+    return fmax((double)(side->squares - side->sum * side->sum / (model->weight + side->count)),
+                0) +
+           model->rounding * (double)side->count;
 }
 
 static double gamma_integral(double shape, double rate) {

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     onset_switch_family family;
     double shape, rate, weight;
+    double rounding;      // the variance that rounding hides in each value
     const double *values; // NaN where missing; at least two
     size_t count;
 } onset_switch_model;

@@ -8,9 +8,7 @@ print(("%s, %d cores; the best of repeated runs\n"):format(native.instruction_se
 print(("| %-52s | %9s | %-28s | %7s |"):format("Task", "onset", "Against", "Ratio"))
 print "| --- | --: | --- | --: |"
 for _, name in
-  ipairs(
-    #arg > 0 and arg or { "studies", "series", "particles", "sampling", "setup", "commands" }
-  )
+  ipairs(#arg > 0 and arg or { "studies", "series", "particles", "sampling", "setup", "commands" })
 do
   onset.threads(threads)
   require("bench." .. name)

@@ -42,7 +42,10 @@ end
 
 function samplers.stan(folder, name, data, metric, seed)
   local time = timed(
-    ("'%s' sample num_chains=4 algorithm=hmc metric=%s data file=%s random seed=%d output refresh=0 file=%s/o.csv"):format(
+    (
+      "'%s' sample num_chains=4 algorithm=hmc metric=%s data file=%s "
+      .. "random seed=%d output refresh=0 file=%s/o.csv"
+    ):format(
       stan_program(name),
       metric,
       helpers.write(folder .. "/data.json", json.encode(data)),
@@ -85,11 +88,10 @@ function samplers.jags(folder, model, data, monitored, draws)
   helpers.write(folder .. "/model.bug", "model {" .. model .. "}")
   helpers.write(
     folder .. "/script",
-    ("load glm\nmodel in model.bug\ndata in data.R\ncompile, nchains(4)\ninitialize\nupdate %d\n%supdate %d\ncoda *\n"):format(
-      draws,
-      monitored:gsub("(%S+) *", "monitor %1\n"),
-      draws
-    )
+    (
+      "load glm\nmodel in model.bug\ndata in data.R\ncompile, nchains(4)\ninitialize\n"
+      .. "update %d\n%supdate %d\ncoda *\n"
+    ):format(draws, monitored:gsub("(%S+) *", "monitor %1\n"), draws)
   )
   local time, chains = timed(("cd %s; jags script"):format(folder)), {}
   for k = 1, 4 do

@@ -162,7 +162,7 @@ timing.row(
 
 for _, family in ipairs { "poisson", "normal" } do
   for _, length in ipairs { 1e3, 1e5, 1e7 } do
-    local y = onset.dist[family](3, family == "normal" and 1 or nil):draw(length, { seed = 1 })
+    local y = onset.dist[family](3):draw(length, { seed = 1 })
     timing.row(
       ("switchpoint, %s, each of %d points"):format(family, length),
       timing.best(function() onset.switchpoint(y) end) / length

@@ -49,6 +49,19 @@ describe("a faulty model", function()
     )
   end)
 
+  it("has a missing time or predictor named", function()
+    local x = onset.array { 1, onset.missing, 3 }
+    refuses(
+      function(m) onset.switch(x, m:param("s", dist.uniform(1, 3)), 0, 1) end,
+      "a time is missing"
+    )
+    refuses(
+      function(m) m:observe("y", dist.normal(m:param("b", dist.normal(0, 1)) * x, 1), { 1, 2, 3 }) end,
+      "'y[2]'",
+      "predictor is missing"
+    )
+  end)
+
   it("must declare the same parameters every time", function()
     refuses(function(m)
       if m:param("a", dist.normal(0, 1)) > 0 then m:param("b", dist.normal(0, 1)) end
@@ -85,6 +98,36 @@ describe("a fit", function()
     assert.matches("have not converged: they disagree about x", tostring(fit))
     assert.is_true(fit:summary().x.rhat > 1.5)
     assert.are.same({}, coal({}):warnings())
+  end)
+
+  it("restarts chains that are stuck in a mode of no weight, and no others", function()
+    local function two_modes(log_odds, seed)
+      return onset.sample {
+        model = function(m)
+          local x = m:param("x", dist.normal(0, 10))
+          m:factor(-(x * x - 25) ^ 2 + log_odds * onset.math.tanh(x) / 2)
+        end,
+        chains = 24,
+        draws = 100,
+        seed = seed,
+      }
+    end
+    local lopsided, even = two_modes(20, 1), two_modes(2, 1)
+    assert.is_true(lopsided.restarted > 0 and lopsided:summary().x.sd < 1)
+    assert.matches("started again", tostring(lopsided))
+    assert.is_true(even.restarted == 0 and even:summary().x.rhat > 1.1)
+  end)
+
+  it("does not take an indicator that never moves for one that has converged", function()
+    local fit = onset.sample {
+      model = function(m)
+        local size = m:param("on", dist.bernoulli(0.5)) * m:param("size", dist.normal(0, 1e6))
+        m:observe("y", dist.normal(size, 1), 6)
+      end,
+      init = { on = 0 },
+      seed = 1,
+    }
+    assert.matches("No draw of on differs", tostring(fit))
   end)
 
   it("reports the divergences of a funnel", function()

@@ -98,6 +98,24 @@ describe("continuous parameters", function()
     has_means(fit, { a = (1 + #y / 4) / (1 + (y ^ 4):sum()) })
   end)
 
+  it("take a prior that the model itself defines", function()
+    local fit = compiled(function(m)
+      local a = m:param("a", onset.model { log_density = function(x) return -x * x / 2 end })
+      m:observe("y", dist.normal(a, 1), 3)
+    end)
+    has_means(fit, { a = 1.5 })
+  end)
+
+  it("start with a predictor in large units", function()
+    local data = posteriors.logistic_data(60, 1)
+    data.x = data.x * 1e9
+    local mean = mean_under(function(beta)
+      local logits = data.x:flat() * 1e-9 * beta
+      return (data.y * logits - onset.math.log(1 + onset.math.exp(logits))):sum()
+    end, identity, -4, 4)
+    has_means(compiled(posteriors.logistic, { data = data }), { ["beta[1]"] = mean * 1e-9 })
+  end)
+
   it("follow a branch on a parameter", function()
     local fit = compiled(function(m)
       local x = m:param("x", dist.normal(0, 1))
@@ -172,6 +190,39 @@ describe("whole parameters", function()
       function() has_means(compiled(switch_in(observe)), exact_switch()) end
     )
   end
+
+  it("find a step under vague priors, from any seed", function()
+    local y, x = dist.normal(1000, 3):draw(100, { seed = 1 }), {}
+    for t = 1, #y do
+      x[t], y[t] = t, y[t] + (t < 40 and 0 or 30)
+    end
+    for prior, start in pairs { [dist.discrete_uniform(1, 100)] = 40, [dist.uniform(0, 101)] = 39.5 } do
+      for seed = 1, 4 do
+        local fit = compiled(function(m)
+          local means, sd =
+            m:param("means", dist.normal(0, 1e4), 2), m:param("sd", dist.half_cauchy(10))
+          m:observe(
+            "y",
+            dist.normal(onset.switch(x, m:param("start", prior), means[1], means[2]), sd),
+            y
+          )
+        end, { seed = seed })
+        local found = fit:summary().start
+        close(start, found.mean, found.sd > 0 and 4 * found.mcse or 0)
+        has_means(fit, { ["means[1]"] = y:slice(1, 39):mean() })
+      end
+    end
+  end)
+
+  it("choose a row of transitions", function()
+    local fit = compiled(function(m)
+      local state, rows = 1, { { 0.9, 0.1 }, { 0.4, 0.6 } }
+      for t = 1, 3 do
+        state = m:param("s" .. t, dist.categorical(rows[state]))
+      end
+    end)
+    has_means(fit, { s1 = 1.1, s2 = 1.15, s3 = 1.175 })
+  end)
 
   it("find a switch in a callback", function()
     local fit = sample(helpers.uncompilable(switch_in(by_arrays)), { chains = 1, warmup = 200 })
@@ -292,8 +343,7 @@ describe("simulation-based calibration", function()
           shift = generator:normal(0, 2),
           sd = exp(generator:normal(0, 0.5)),
           start = generator:integer(1, 16),
-        },
-        {}
+        }, {}
       for t in ipairs(times) do
         y[t] = generator:normal(t < truth.start and 0 or truth.shift, truth.sd)
       end

@@ -121,10 +121,28 @@ describe("onset.switchpoint", function()
     end
   end)
 
+  it("is not misled by scattered counts or by rounding", function()
+    local claims = { 0, 0 }
+    for seed = 1, 200 do
+      local rounded = dist.normal(20.5, 0.3):draw(100, { seed = seed }) // 1
+      for k, found in ipairs {
+        onset.switchpoint((dist.negative_binomial(5, 2):draw(25, { seed = seed }))),
+        onset.switchpoint(rounded, { family = "meanvar" }),
+      } do
+        claims[k] = claims[k] + (found.no_change < 0.05 and 1 or 0)
+      end
+    end
+    assert.is_true(math.max(claims[1], claims[2]) <= 10)
+  end)
+
   it("names bad data", function()
     helpers.fails(
       function() onset.switchpoint({ 1, 2.5 }, { family = "poisson" }) end,
       "observation 2"
+    )
+    helpers.fails(
+      function() onset.switchpoint({ 1, 2, 3 }, { time = { 2, 1, 3 } }) end,
+      "out of order"
     )
     helpers.fails(function() onset.switchpoint { 1 } end, "at least two")
     helpers.fails(function() onset.switchpoint({ 1, 2, 3 }, { time = { 1, 2 } }) end, "time")

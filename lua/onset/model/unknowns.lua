@@ -45,7 +45,7 @@ function Unknowns.new(model)
       prior = slot.inner:bind_or_raise(
         slot.inner:decode(slot.inner:sample(rng.at(1, rng.salt.check, 0, 0)))
       )
-    elseif not prior.rows then
+    elseif not rawget(prior, "rows") then
       prior = source.with_density(prior:known "a prior")
       slot.prior = prior
     end

@@ -178,6 +178,9 @@ return function(fit, path, given)
       end
     end
   end
-  panels.title = chosen.title
-  figure.draw(panels, path, (kind == "trace" or #panels > 3) and 2 or 1)
+  figure.draw(
+    { title = chosen.title, table.unpack(panels) },
+    path,
+    (kind == "trace" or #panels > 3) and 2 or 1
+  )
 end

@@ -165,7 +165,7 @@ function Arrays:is_concrete(value)
 end
 
 --- subject[key], for a key that is a series or depends on the parameters.
----@private
+---@package
 ---@param subject any
 ---@param key any
 ---@return any
@@ -181,7 +181,7 @@ function Arrays:gather(subject, key)
   return self:value_of((self:map(function(one) return tables.index(trace, list, one) end, key)))
 end
 
----@private
+---@package
 ---@param traced onset.Traced
 ---@return any
 function Arrays:sum(traced)
@@ -209,7 +209,7 @@ local METHODS = {
   end,
 }
 
----@private
+---@package
 ---@param handlers table<function, function>
 function Arrays:add_methods(handlers)
   for name, method in pairs(native.array_methods) do
@@ -237,7 +237,7 @@ function Arrays:add_methods(handlers)
   handlers[Symbolic.__newindex] = function(trace) trace:refuse "writes to an array; use a list" end
 end
 
----@private
+---@package
 ---@param handlers table<function, function>
 function Arrays:add_arithmetic(handlers)
   for _, name in ipairs(OPERATORS) do
@@ -259,6 +259,7 @@ function Arrays:add_arithmetic(handlers)
     if not has_series then return call(...) end
     return self:value_of((self:map(call, ...)))
   end
+  handlers[elementwise.check_times] = function() end -- the plain run has done it
   handlers[array.new] = function(trace, series)
     if self:is_concrete(series) then return trace:concretely(array.new, series) end
     return self:value_of(self:lift(series))

@@ -8,6 +8,7 @@ local native = require "onset.native"
 local trace_model = require "onset.sample.traced"
 
 local op = native.op
+local MOST_MARKED = 32
 
 --- The log density in parts, in the loose style.
 ---@class onset.Assembly
@@ -21,7 +22,8 @@ local op = native.op
 ---@class onset.CompiledModel
 ---@field target onset.native.Target
 ---@field steps table[] for the whole coordinates
----@field has_jumps boolean whether a continuous parameter moves a threshold across the data
+---@field thresholds onset.Array by coordinate: 1 for a continuous one that moves a threshold across the data
+---@field lacks_constant? boolean
 ---@field is_approximate? boolean
 ---@field report? onset.native.Function from a point to the variables, and each gap's arguments
 ---@field gaps onset.Gap[]
@@ -58,8 +60,7 @@ local function tidy(tracing)
   for k, term in ipairs(array_terms) do
     term.root = lists[2][k]
   end
-  return terms, --[[@as integer[] ]]
-    array_terms
+  return assert(terms), array_terms
 end
 
 ---@param assembly onset.Assembly
@@ -119,19 +120,27 @@ local function assemble(tracing)
 end
 
 ---@param assembly onset.Assembly
----@param dim integer
----@return boolean
-local function has_jumps(assembly, dim)
-  local readers =
-    assert(assembly.graph:readers(assembly.exports, table.move(assembly.leaves, 1, dim, 1, {})))
+---@param tracing onset.Tracing
+---@return onset.Array
+local function find_thresholds(assembly, tracing)
+  local nodes, marks = tracing.conditions, native.filled(tracing.layout.size, 0)
   for _, plate in ipairs(assembly.plates) do
     for export, uses in pairs(plate.uses) do
       for _, use in pairs(uses) do
-        if use and readers[export + 1] ~= 0 then return true end
+        if use then nodes[#nodes + 1] = assembly.exports[export + 1] end
       end
     end
   end
-  return false
+  local dim = tracing.layout.dim
+  local readers = assert(assembly.graph:readers(nodes, table.move(assembly.leaves, 1, dim, 1, {})))
+  for _, reader in ipairs(readers) do
+    if reader > 0 then marks[reader] = 1 end
+  end
+  -- A threshold that reads several coordinates marks them all.
+  for i = 1, readers:min() < 0 and math.min(dim, MOST_MARKED) or 0 do
+    if assert(assembly.graph:readers(nodes, { assembly.leaves[i] })):max() > 0 then marks[i] = 1 end
+  end
+  return marks
 end
 
 --- In the exact style, so that the values are plain Lua's.
@@ -160,7 +169,8 @@ local function compile(trace, layout)
   return {
     target = assembly.target,
     steps = gibbs.for_assembly(assembly, layout, tracing.moving_bounds),
-    has_jumps = has_jumps(assembly, layout.dim),
+    thresholds = find_thresholds(assembly, tracing),
+    lacks_constant = tracing.lacks_constant,
     is_approximate = tracing.laws.is_approximate,
     report = not tracing.needs_plain_report and make_report(tracing) or nil,
     gaps = tracing.gaps,

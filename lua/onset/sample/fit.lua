@@ -161,7 +161,8 @@ function Fit:warnings()
   end
   warn(
     apart,
-    "The chains have not converged: they disagree about %s (R-hat is above %.3g). Do not use these estimates; run for longer, or change the model.",
+    "The chains have not converged: they disagree about %s (R-hat is above %.3g). "
+      .. "Do not use these estimates; run for longer, or change the model.",
     most_rhat
   )
   warn(

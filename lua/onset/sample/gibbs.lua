@@ -4,7 +4,8 @@ local native = require "onset.native"
 local op = native.op
 local gibbs = {}
 
-local FEW_CHOICES, AFFORDABLE_WORK, MOST_CHOICES, MOST_SWITCHES = 12, 1e6, 2e7, 30
+local FEW_CHOICES, AFFORDABLE_WORK, MOST_SWITCHES, SPARE_CHOICES, CHOICES_A_ROW =
+  12, 1e6, 30, 1e4, 10
 local STRIDES = { 1, 2, 3, 4, 5, 8, 16 }
 
 ---@class onset.Member
@@ -198,7 +199,11 @@ local function steps_for_group(assembly, members)
   local choices, steps = choices_of(members[1]), {}
   local is_affordable = choices <= FEW_CHOICES
     or choices * assembly.target:cost() <= AFFORDABLE_WORK
-  local may_switch = #members <= MOST_SWITCHES and choices > FEW_CHOICES and choices <= MOST_CHOICES
+  local most_choices = SPARE_CHOICES
+  for _, plate in ipairs(assembly.plates) do
+    most_choices = most_choices + CHOICES_A_ROW * plate.rows
+  end
+  local may_switch = #members <= MOST_SWITCHES and choices > FEW_CHOICES and choices <= most_choices
   for _, stride in ipairs(STRIDES) do
     local classes = not may_switch
       and 2 * stride <= #members

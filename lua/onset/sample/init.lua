@@ -9,6 +9,8 @@ local native = require "onset.native"
 local options = require "onset.options"
 local report = require "onset.sample.report"
 local starts = require "onset.sample.starts"
+local strays = require "onset.sample.strays"
+local troubles = require "onset.sample.troubles"
 
 ---@class onset.SampleOptions
 ---@field model fun(m: onset.Context, data: any)
@@ -72,7 +74,9 @@ local function method_for(chosen, layout, compiled)
   if chosen.method ~= "auto" then
     return chosen.method --[[@as "nuts"]]
   end
-  return layout.dim <= MOST_FOR_A_WALK and (not compiled or compiled.has_jumps) and "metropolis"
+  return layout.dim <= MOST_FOR_A_WALK
+      and (not compiled or compiled.thresholds:max() > 0)
+      and "metropolis"
     or "nuts"
 end
 
@@ -80,7 +84,7 @@ end
 ---@param layout onset.Layout
 ---@param compiled onset.CompiledModel?
 ---@param first number[] a point of finite density
----@return table[] chains
+---@return table[] chains, integer? restarted
 local function run_chains(chosen, layout, compiled, first)
   local target = compiled and compiled.target
     or native.target {
@@ -96,20 +100,19 @@ local function run_chains(chosen, layout, compiled, first)
   local bar <close> =
     Progress.new(compiled and "sampling" or "sampling in plain Lua", chosen.progress)
   local is_walk = method_for(chosen, layout, compiled) == "metropolis"
-  return (
-    errors.check(
-      "onset.sample",
-      native.sample(
-        target,
-        setmetatable({
-          steps = compiled and compiled.steps or gibbs.for_callback(layout),
-          starts = starts.for_chains(layout, target, chosen, first),
-          proposals = is_walk and (compiled and 4 or 2) * layout.dim + 1 or 0,
-          progress = function(done) bar:show(done) end,
-        }, { __index = chosen })
-      )
-    )
-  )
+  local plan = setmetatable({
+    steps = compiled and compiled.steps or gibbs.for_callback(layout),
+    starts = starts.for_chains(layout, target, chosen, first),
+    thresholds = compiled and compiled.thresholds or native.filled(layout.size, 0),
+    proposals = is_walk and (compiled and 4 or 2) * layout.dim + 1 or 0,
+    progress = function(done) bar:show(done) end,
+  }, { __index = chosen })
+  local chains = errors.check("onset.sample", native.sample(target, plan))
+  if chosen.init then return chains end
+  local restarts, count = strays.restarts(chains, plan.starts, layout)
+  if not restarts then return chains end
+  plan.starts = restarts
+  return errors.check("onset.sample", native.sample(target, plan)), count
 end
 
 --- Checks the compiled model against plain Lua where the chains ended. Where it met an error, plain Lua
@@ -117,13 +120,17 @@ end
 ---@param layout onset.Layout
 ---@param compiled onset.CompiledModel
 ---@param chains table[]
+---@param first number[]
 ---@return boolean
-local function agrees(layout, compiled, chains)
+local function agrees(layout, compiled, chains, first)
+  local offset = compiled.lacks_constant
+      and layout:log_density(first) - compiled.target:evaluate(first)
+    or 0
   for k, chain in ipairs(chains) do
     if chain.suspect:count_missing() == 0 then layout:run(chain.suspect) end
     if k == 1 or compiled.is_approximate then
       local point = chain.points[#chain.points]
-      local expected, found = layout:log_density(point), compiled.target:evaluate(point)
+      local expected, found = layout:log_density(point), compiled.target:evaluate(point) + offset
       -- Plain Lua may round a probability to 0 or 1, where the compiled model does not.
       if
         expected > -math.huge
@@ -138,41 +145,6 @@ end
 
 ---@param fit onset.SampleFit
 ---@param chosen onset.SampleOptions
-local function note_troubles(fit, chosen)
-  local total, deepest, least_mixing = chosen.chains * chosen.draws, 0, math.huge
-  for _, records in ipairs(fit.statistics.chains) do
-    fit.divergences = fit.divergences + math.floor(records:column(6):sum())
-    deepest = deepest + (records:column(4) // chosen.max_depth):sum()
-    local energy = records:column(7)
-    least_mixing = math.min(
-      least_mixing,
-      ((energy:slice(2) - energy:slice(1, #energy - 1)) ^ 2):mean() / energy:sd() ^ 2
-    )
-  end
-  local function warn(is_so, text, ...)
-    fit.troubles[#fit.troubles + 1] = is_so and text:format(...) or nil
-  end
-  warn(
-    fit.divergences > 0,
-    "%d of %d transitions diverged, so the draws may miss part of the posterior. Raise target_acceptance, or reparameterise the model.",
-    fit.divergences,
-    total
-  )
-  warn(
-    deepest > 0.05 * total,
-    "%d of %d transitions were cut short at max_depth, which slows the chains.",
-    deepest,
-    total
-  )
-  warn(
-    least_mixing < 0.2,
-    "A chain's energy moves slowly (its E-BFMI is %.2f), so it may miss the tails. Reparameterise the model.",
-    least_mixing
-  )
-end
-
----@param fit onset.SampleFit
----@param chosen onset.SampleOptions
 ---@param is_dense boolean
 ---@return string
 local function heading_of(fit, chosen, is_dense)
@@ -182,14 +154,17 @@ local function heading_of(fit, chosen, is_dense)
     gibbs = "Gibbs",
   }
   local layout = fit.layout
-  return ("%s%s%s: %d chain%s of %d draws, after %d of warm-up"):format(
+  return ("%s%s%s: %d chain%s of %d draws, after %d of warm-up%s"):format(
     fit.reason and ("Slow, since the model runs as a callback: %s\n"):format(fit.reason) or "",
     names[fit.method],
     0 < layout.dim and layout.dim < layout.size and ", and Gibbs" or "",
     chosen.chains,
     chosen.chains > 1 and "s" or "",
     chosen.draws,
-    chosen.warmup
+    chosen.warmup,
+    fit.restarted > 0
+        and (" (%d stuck in a negligible mode, and started again)"):format(fit.restarted)
+      or ""
   )
 end
 
@@ -229,10 +204,10 @@ return function(given)
   if compiled and compiled.target:evaluate(first) == -math.huge then
     compiled, reason = nil, "its compiled values differ from plain Lua's"
   end
-  local chains = run_chains(chosen, layout, compiled, first)
-  if compiled and not agrees(layout, compiled, chains) then
+  local chains, restarted = run_chains(chosen, layout, compiled, first)
+  if compiled and not agrees(layout, compiled, chains, first) then
     compiled, reason = nil, "its compiled values differ from plain Lua's"
-    chains = run_chains(chosen, layout, nil, first)
+    chains, restarted = run_chains(chosen, layout, nil, first)
   end
 
   local fit = Fit.new({
@@ -241,12 +216,13 @@ return function(given)
     seed = chosen.seed,
     method = method_for(chosen, layout, compiled),
     divergences = 0,
+    restarted = restarted or 0,
     layout = layout,
     reason = reason,
     chains = {},
     points = {},
     statistics = { names = RECORDS, chains = {} },
-  }, SampleFit)
+  }, SampleFit) --[[@as onset.SampleFit]]
   for k, chain in ipairs(chains) do
     fit.points[k], fit.statistics.chains[k] = chain.points, chain.records
     fit.chains[k] = compiled
@@ -255,6 +231,7 @@ return function(given)
       or report.plain(layout, chain.points, fit.variables, chosen.seed, k)
   end
   fit.heading, fit.max_depth = heading_of(fit, chosen, chains[1].is_dense), chosen.max_depth
-  if fit.method == "nuts" then note_troubles(fit, chosen) end
+  if fit.method == "nuts" then troubles.of_nuts(fit) end
+  troubles.of_frozen(fit)
   return fit
 end

@@ -4,6 +4,7 @@ local Batch = require "onset.model.batch"
 local Model = require "onset.model.methods"
 local Space = require "onset.model.space"
 local density = require "onset.model.density"
+local dist = require "onset.dist"
 local guards = require "onset.compile.guard"
 local native = require "onset.native"
 local plain = require "onset.sample.plain"
@@ -41,20 +42,20 @@ end
 
 --- The log density, and two penalties of 0 or minus infinity: for the arguments, and for x. As separate
 --- terms they leave the first free to be taken apart.
----@private
+---@package
 ---@param family onset.DistFamily
 ---@return { variables: integer[], roots: integer[] }
 function Laws:template(family)
   if self.templates[family] then return self.templates[family] end
-  local trace, variables, numbers = self.trace, {}, { family }
+  local trace, variables, numbers = self.trace, {}, {}
   local guard, fault = trace.guard, trace.fault
   for k = 1, #family.arguments + 1 do
     variables[k] = trace:variable()
-    numbers[k + 1] = values.number(variables[k])
+    numbers[k] = values.number(variables[k])
   end
   trace.graph:style "exact"
   trace.guard, trace.fault = guards.root(), values.NEVER
-  local results = trace:call(value_and_support, table.pack(table.unpack(numbers)))
+  local results = trace:call(value_and_support, table.pack(family, table.unpack(numbers)))
   local never = trace:constant(-huge)
   local valid = trace:apply(
     op.ADD,
@@ -97,7 +98,7 @@ function Laws.support_of(family, ...)
     named[argument[1]] = (select(k, ...))
   end
   return {
-    space = Space.new(nil, type(support) == "function" and support(named) or support),
+    space = Space.new(nil, type(support) == "function" and support(named) or support --[[@as any]]),
     definition = family.definition,
   }
 end
@@ -133,7 +134,7 @@ function Laws:log_normalizer(model, data)
   return trace:call(quadrature.log_sum, table.pack(model, nodes))[1]
 end
 
----@private
+---@package
 ---@param law onset.Law
 ---@return any
 function Laws:realise(law)
@@ -142,7 +143,7 @@ function Laws:realise(law)
   return law.model
 end
 
----@private
+---@package
 ---@param family onset.DistFamily
 ---@param ... any
 ---@return any
@@ -179,6 +180,20 @@ function Laws.new(trace, arrays)
   handlers[log_density_of_handle] = function(_, handle, x)
     local law = self.known[handle]
     return self:family_density(law.family, false, x, table.unpack(law.arguments))
+  end
+  -- A row that a parameter chose, as in categorical(transitions[state]), becomes a list of choices.
+  for _, constructor in ipairs { dist.categorical, dist.dirichlet } do
+    handlers[constructor] = function(_, list)
+      local length = values.kind(list) == "choice" and tables.length(trace, list)
+      if type(length) == "number" then
+        local row = list
+        list = tables.new(trace)
+        for i = 1, length do
+          list[i] = tables.index(trace, row, i)
+        end
+      end
+      return trace:call(constructor, table.pack(list), true)[1]
+    end
   end
   -- A model that is bound to constants is made for real, so that its normaliser can be integrated.
   local bind = Model.__call

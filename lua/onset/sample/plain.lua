@@ -369,8 +369,11 @@ function Context:factor(log_weight)
   if getmetatable(self) ~= Context then
     errors.raise "call factor with a colon, as in m:factor(...)"
   end
-  local weights =
-    array.from(type(log_weight) == "number" and { log_weight } or log_weight, 0, "m:factor")
+  local weights = array.from(
+    type(log_weight) == "number" and { log_weight } or log_weight --[[@as onset.Series]],
+    0,
+    "m:factor"
+  )
   local sum = weights:count_missing() > 0 and 0 / 0 or weights:sum()
   if not (math.abs(sum) < huge) and not self.purpose.skips_densities then -- luacheck: ignore 581
     reject("m:factor was given %s", errors.show(sum))

@@ -111,7 +111,7 @@ function Plate:lower(roots)
 end
 
 --- A node as a factor that is the same in every row, times one or two nodes that are not.
----@private
+---@package
 ---@param node integer
 ---@param factor integer
 ---@return integer factor, integer? a, integer? b
@@ -134,7 +134,7 @@ function Plate:factorise(node, factor)
 end
 
 --- Adds the folds that sum a node over the rows.
----@private
+---@package
 ---@param node integer
 ---@param factor integer
 ---@param total integer
@@ -170,7 +170,7 @@ function Plate:add_folds(node, factor, total, is_value, output)
   )
 end
 
----@private
+---@package
 ---@param lists integer[] leaves
 ---@param shared integer[] likewise
 ---@param whole integer the total that is the log density
@@ -193,7 +193,7 @@ function Plate:differentiate(lists, shared, whole)
 end
 
 --- Rebuilds the plate's own nodes over its leaves, and notes how each shared export is used.
----@private
+---@package
 ---@param found onset.Survey
 ---@param images table<integer, integer>
 ---@param export fun(node: integer): integer

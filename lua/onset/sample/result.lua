@@ -11,6 +11,7 @@ local starts = require "onset.sample.starts"
 ---@class onset.SampleFit: onset.Fit
 ---@field method "nuts"|"metropolis"|"gibbs"
 ---@field divergences integer
+---@field restarted integer chains that were stuck in a negligible mode
 ---@field observed string[] the names of the observations
 ---@field max_depth? integer
 ---@field layout onset.Layout
@@ -59,8 +60,8 @@ function SampleFit:predict(name, given)
   for i = 1, count do
     local generator, place =
       rng.at(chosen.seed or self.seed, rng.salt.predict, 0, i), (2 * i - 1) * total // (2 * count)
-    local purpose, context, reason =
-      { skips_densities = true, generator = generator, predicts = name }, nil, nil
+    local purpose = { skips_densities = true, generator = generator, predicts = name }
+    local context, reason
     if chosen.prior then
       function purpose.value_of(_, model) return model:sample(generator) end
       context, reason = plain.run(self.layout.script, purpose)
@@ -68,7 +69,7 @@ function SampleFit:predict(name, given)
       context, reason =
         self.layout:run(self.points[place // length + 1][place % length + 1], purpose)
     end
-    if not context then return errors.raise("predict: %s", errors.unplaced(tostring(reason))) end
+    context = context or errors.raise("predict: %s", errors.unplaced(tostring(reason)))
     if not context.counts[name] then
       local nearest = self.observed[1]
           and (" (did you mean '%s'?)"):format(options.nearest(name, self.observed))

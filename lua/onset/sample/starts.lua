@@ -10,6 +10,9 @@ local starts = {}
 
 local FEWEST_TRIES, MOST_TRIES, PATIENCE, CANDIDATES = 12, 200, 2, 2
 
+-- Of the points near the origin. The smallest suit a predictor in large units.
+local REACHES = { 1, 1, 1e-3, 1e-6, 1e-12, 10, 0.1, 100, 1, 1e3, 1e4, 1e6, 1e9 }
+
 --- The value that a user gave for a parameter or one of its elements, if any.
 ---@param given table<string, any>
 ---@param name string
@@ -72,7 +75,7 @@ local function proposing(given, generator, try, purpose)
     for i = 1, transform.size do
       local least = model.space.two_valued and 0 or model.space.lower[i]
       u[i] = transform.is_whole and least + generator:integer(0, 1)
-        or generator:uniform(-2, 2) * (try > FEWEST_TRIES and 2 ^ (try % 23 - 5) or 1)
+        or generator:uniform(-2, 2) * REACHES[(try - 1) // 2 % #REACHES + 1]
     end
     u = value and transform.encode(model, value) or u
     coordinates[name] = table.move(u, 1, #u, element or 1, coordinates[name] or {})
@@ -100,7 +103,7 @@ function starts.first(script, chosen)
       for key in pairs(given) do
         local name = tostring(key):match "^(.*)%[%d+%]$" or key
         if not layout.by_name[name] and not layout.by_name[key] then
-          options.reject_key("onset.sample: 'init'", key, layout.by_name)
+          options.reject_key("onset.sample: 'init'", key, layout.by_name --[[@as table]])
         end
       end
       return layout, layout:point_of(coordinates), context
@@ -108,11 +111,15 @@ function starts.first(script, chosen)
     if try == MOST_TRIES or (try >= FEWEST_TRIES and native.seconds() > deadline) then
       local last = parameters[#parameters]
       local after = type(reason) == "string" and last and ("after '%s', "):format(last.name) or ""
+      local cause = errors.unplaced(tostring(reason))
       errors.raise(
-        "onset.sample: none of %d starting points has a finite density: %s%s; check the model, or give 'init'",
+        "onset.sample: none of %d starting points has a finite density: %s%s; %s",
         try,
         after,
-        errors.unplaced(tostring(reason))
+        cause,
+        cause:find "NaN"
+            and "if a predictor is missing, declare it with m:param or leave its row out"
+          or "check the model, or give 'init'"
       )
     end
   end

@@ -31,16 +31,18 @@ local FEWEST_ROWS, LONG_SUM, WHOLE, MOST_INSTRUCTIONS = 6, 8, 2 ^ 17, 1e8
 ---@field array_terms onset.ArrayTerm[]
 ---@field outputs integer[] the parameters and what is recorded
 ---@field gaps onset.Gap[]
+---@field conditions integer[] under which something is observed
+---@field lacks_constant? boolean a prior was left unnormalised
 ---@field moving_bounds table<string, true> the parameters whose support depends on others
 ---@field needs_plain_report? boolean the outputs and gaps are not the whole story
 local Tracing = {}
 Tracing.__index = Tracing
 
----@private
+---@package
 ---@return integer
 function Tracing:condition() return guards.widen(self.trace.guard).node end
 
----@private
+---@package
 ---@param term onset.Traced
 ---@param data? onset.Array
 function Tracing:add(term, data)
@@ -60,14 +62,14 @@ function Tracing:add(term, data)
 end
 
 --- Where the model raises an error its log density is plus infinity, which the sampler reports.
----@private
+---@package
 ---@param fault onset.Traced
 function Tracing:add_fault(fault)
   fault.node = self.trace:apply(op.SELECT, fault.node, self.trace:constant(huge), 0)
   self:add(fault)
 end
 
----@private
+---@package
 ---@param value any
 function Tracing:output(value)
   local traced = self.arrays:lift(value)
@@ -77,7 +79,7 @@ function Tracing:output(value)
   self.needs_plain_report = self.needs_plain_report or self:condition() ~= values.ALWAYS
 end
 
----@private
+---@package
 ---@param f function
 ---@param ... any
 ---@return any ...
@@ -86,7 +88,7 @@ function Tracing:call(f, ...)
   return table.unpack(results, 1, results.n)
 end
 
----@private
+---@package
 ---@param a any
 ---@param operation integer
 ---@param b any
@@ -105,8 +107,27 @@ local function constrain(model, u)
   return value, log_jacobian, model.space
 end
 
+--- The log density of a prior that is not one of the scalar families. One that the model itself defines
+--- cannot be integrated here, and need not be if it reads no other parameter.
+---@param parameter onset.Parameter
+---@param prior any
+---@param value any
+---@return any
+function Tracing:bare_prior(parameter, prior, value)
+  local trace, raw = self.trace, self:call(Laws.unnormalised, prior, value)
+  if trace.owners[prior] and not prior.definition.log_normalizer then
+    local others = table.move(self.leaves, 1, parameter.first - 1, 1, {})
+    table.move(self.leaves, parameter.first + parameter.size, #self.leaves, #others + 1, others)
+    if assert(trace.graph:readers({ values.node(trace, raw) }, others))[1] == 0 then
+      self.lacks_constant = true
+      return raw
+    end
+  end
+  return self:combine(raw, op.SUB, self.laws:log_normalizer(prior))
+end
+
 --- A value from its coordinates, and its term.
----@private
+---@package
 ---@param parameter onset.Parameter
 ---@param prior any
 ---@param u any[]
@@ -128,7 +149,7 @@ function Tracing:parameter_term(parameter, prior, u, ...)
     self.moving_bounds[parameter.name] = true
   end
   local log_density = law and laws:family_density(law.family, not parameter.is_whole, value, ...)
-    or self:combine(self:call(Laws.unnormalised, prior, value), op.SUB, laws:log_normalizer(prior))
+    or self:bare_prior(parameter, prior, value)
   return value, self:combine(log_density, op.ADD, log_jacobian)
 end
 
@@ -136,7 +157,7 @@ end
 ---@return onset.Model
 local function known(model) return model:known "onset.sample" end
 
----@private
+---@package
 ---@param name string
 ---@param prior any
 ---@return any
@@ -150,7 +171,8 @@ function Tracing:param(name, prior)
   prior = law and prior or self:call(known, prior)
   local leaves =
     table.move(self.leaves, parameter.first, parameter.first + parameter.size - 1, 1, {})
-  local arguments, value, term = law and law.arguments or {}, nil, nil
+  local arguments = law and law.arguments or {}
+  local value, term
   if parameter.count and (law or not prior.space.dim) then
     value, term = arrays:map(
       function(u, ...) return self:parameter_term(parameter, prior, { u }, ...) end,
@@ -171,7 +193,7 @@ function Tracing:param(name, prior)
   return result
 end
 
----@private
+---@package
 ---@param law onset.Law?
 ---@param data any
 ---@return onset.Array? # the data, if there are gaps in them
@@ -197,7 +219,7 @@ function Tracing:note_gaps(law, data)
   return series
 end
 
----@private
+---@package
 ---@param model any with a dim
 ---@param data any
 function Tracing:observe_rows(model, data)
@@ -215,7 +237,7 @@ function Tracing:observe_rows(model, data)
   end
 end
 
----@private
+---@package
 ---@param distribution any
 ---@param data any
 function Tracing:observe(distribution, data)
@@ -224,6 +246,7 @@ function Tracing:observe(distribution, data)
     trace:distribute(distribution, function(one) self:observe(one, data) end)
     return
   end
+  if self:condition() ~= values.ALWAYS then table.insert(self.conditions, self:condition()) end
   local model = not law and self:call(known, distribution)
   if model and model.space.dim then return self:observe_rows(model, data) end
   local gapped = (data ~= data or type(data) ~= "number") and self:note_gaps(law, data) or nil
@@ -237,7 +260,7 @@ function Tracing:observe(distribution, data)
 end
 
 --- The parts of a long chain of one operation, as a loop builds it, each with whether it is subtracted.
----@private
+---@package
 ---@param node integer
 ---@param operation integer
 ---@param opposite? integer
@@ -257,7 +280,7 @@ function Tracing:unchain(node, operation, opposite)
   return parts
 end
 
----@private
+---@package
 ---@param log_weight any
 function Tracing:factor(log_weight)
   local weight = self.arrays:lift(log_weight)
@@ -283,6 +306,7 @@ return function(trace, layout)
     array_terms = {},
     outputs = {},
     gaps = {},
+    conditions = {},
     moving_bounds = {},
   }, Tracing)
   trace:forget_readings()

@@ -54,7 +54,9 @@ local QUANTITIES =
 --- Draws the data with their mean, and the probability of each change time.
 ---@param path? string
 ---@param given? { title?: string, ylabel?: string }
-function Switchpoint:plot(path, given) require "onset.plot.switchpoint"(self, path, given) end
+function Switchpoint:plot(path, given)
+  require "onset.plot.switchpoint"(self, path, given --[[@as table]])
+end
 
 ---@return string
 function Switchpoint:__tostring()
@@ -88,12 +90,14 @@ end
 ---@return table
 local function solve(y, family, prior)
   local centre, unit = prior.mean or 0, prior.mean and math.sqrt(prior.rate) or 1
+  local values = prior.mean and (y - centre) / unit or y
   local found = errors.check(
     "onset.switchpoint",
-    native.switchpoint(prior.mean and (y - centre) / unit or y, family, {
+    native.switchpoint(values, family, {
       shape = prior.a or prior.shape,
       rate = prior.b or prior.mean and 1 or prior.rate,
       weight = prior.weight or 0,
+      rounding = family == "meanvar" and priors.rounding(values) or 0,
     })
   )
   found.no_change = 1 / (1 + math.exp(found.log_evidence - found.log_evidence_of_none))
@@ -118,6 +122,7 @@ function switchpoint.find(series, given)
     errors.raise "onset.switchpoint: a change needs at least two observations"
   end
   local line = timeline.of(chosen.time, #y, "onset.switchpoint")
+  line:require_order()
   local family = chosen.family == "mean" and "normal"
     or chosen.family
     or priors.choose_family(y, chosen.prior or {})

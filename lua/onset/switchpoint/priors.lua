@@ -4,6 +4,9 @@ local options = require "onset.options"
 
 local priors = {}
 
+-- Scatter beyond Poisson's passes for a change, so little is allowed even where it is in doubt.
+local MOST_EXCESS = 0.3
+
 local positive = options.positive
 local NORMAL = { mean = options.finite, weight = positive, shape = positive, rate = positive }
 local CHECKS = {
@@ -37,12 +40,16 @@ local function are_counts(y) return y:min() >= 0 and y:max() < 2 ^ 53 and (y % 1
 function priors.choose_family(y, given)
   if given.a or given.b then return "bernoulli" end
   if given.mean or given.weight then return "normal" end
-  if given.shape or given.rate then return "poisson" end
   if not are_counts(y) then return "normal" end
+  if given.shape or given.rate then return "poisson" end
   if y:max() <= 1 then return "bernoulli" end
   local dispersion, doubt =
     noise_variance(y) / y:mean(), 3 * math.sqrt(3 / (#y - y:count_missing()))
-  return math.abs(math.log(dispersion)) < math.min(0.1 + doubt, 1.2) and "poisson" or "normal"
+  local excess = math.log(dispersion)
+  return -math.min(0.1 + doubt, 1.2) < excess
+      and excess < math.min(0.1 + doubt, MOST_EXCESS)
+      and "poisson"
+    or "normal"
 end
 
 ---@param y onset.Array
@@ -62,6 +69,16 @@ local function check_support(y, family)
       )
     end
   end
+end
+
+--- The variance that rounding hides. Without it, a run of ties would pass for a regime with no noise.
+---@param y onset.Array
+---@return number
+function priors.rounding(y)
+  local present = y:present()
+  local squares = (present:slice(2) - present:slice(1, #present - 1)) ^ 2
+  if squares:min() > 0 or squares:max() == 0 then return 0 end
+  return (squares * squares / squares):min() / 12 -- which turns each tie into a gap
 end
 
 --- The prior as a user would give it.

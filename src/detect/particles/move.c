@@ -45,9 +45,10 @@ static void accept(sweep *self, double *block, size_t lanes, double *values, con
     for (size_t lane = 0; lane < lanes; lane++) {
         const double gain = (candidates[lane] + proposed[lane]) - (block[lane] + values[lane]);
         taken[count] = lane;
-        count += self->move->is_partial
-                     ? candidates[lane] > -INFINITY && proposed[lane] >= self->worst
-                     : gain + allowances[lane] > 0;
+        const bool is_taken = self->move->is_partial
+                                  ? candidates[lane] > -INFINITY && proposed[lane] >= self->worst
+                                  : gain + allowances[lane] > 0;
+        count = is_taken ? count + 1 : count;
     }
     for (size_t k = 0; k < count; k++) values[taken[k]] = proposed[taken[k]];
     for (size_t row = 0; row < self->cloud->rows * ONSET_BLOCK; row += ONSET_BLOCK)

@@ -1,5 +1,7 @@
 local switchpoint = require "onset.switchpoint"
 
+local PRIOR_NAMES = "shape, rate, a, b, mean, weight"
+
 ---@type onset.Command
 return {
   description = "The exact posterior of one change in each column.",
@@ -20,6 +22,9 @@ return {
           if not (name and number(value)) then
             return nil, ("'%s' is not NAME=NUMBER"):format(part)
           end
+          if not PRIOR_NAMES:find(("%%f[%%a]%s%%f[%%A]"):format(name)) then
+            return nil, ("a prior has no '%s'; choose among %s"):format(name, PRIOR_NAMES)
+          end
           prior[name] = number(value)
         end
         return prior
@@ -27,7 +32,6 @@ return {
   end,
 
   analyse = function(column, flags, file)
-    if file.timeline then file.timeline:require_order() end
     return switchpoint.find(
       column,
       { family = flags.family, prior = flags.prior, time = file.timeline }

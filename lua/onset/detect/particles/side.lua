@@ -65,6 +65,7 @@ function Side:draw(chosen)
       MOST_NUMBERS
     )
   end
+  ---@cast count integer
   self.points = native.stratify(self.unknowns:draw(count, chosen.seed, salt, SURPLUS), count)
   self.spares = native.stratify(self.unknowns:draw(SPARES, chosen.seed, salt + 1, SURPLUS), SPARES)
 end
