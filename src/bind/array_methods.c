@@ -89,23 +89,20 @@ static int flat(lua_State *L) {
 }
 
 typedef struct {
-    double count, sum, squares, least, most;
+    double count, sum, squares;
 } summary;
 
 // Of the values that are not missing, with sums taken about `centre`.
 static summary summarise(lua_State *L, double centre) {
     const onset_array *array = onset_check_array(L, 1);
-    summary all = {.least = INFINITY, .most = -INFINITY};
+    summary all = {0};
     for (size_t i = 0, size = onset_array_size(array); i < size; i++) {
         const double x = array->data[i];
         if (isnan(x)) continue;
         all.count++;
         all.sum += x - centre;
         all.squares += (x - centre) * (x - centre);
-        all.least = x < all.least ? x : all.least;
-        all.most = x > all.most ? x : all.most;
     }
-    if (all.count == 0) all.least = all.most = NAN;
     return all;
 }
 
@@ -115,8 +112,22 @@ static int push_number(lua_State *L, double value) {
 }
 
 static int total(lua_State *L) { return push_number(L, summarise(L, 0).sum); }
-static int least(lua_State *L) { return push_number(L, summarise(L, 0).least); }
-static int most(lua_State *L) { return push_number(L, summarise(L, 0).most); }
+
+// The least of the values times `sign`, times that again. A comparison passes over a missing one.
+static int extreme(lua_State *L, double sign) {
+    const onset_array *array = onset_check_array(L, 1);
+    const size_t size = onset_array_size(array);
+    size_t first = 0;
+    while (first < size && isnan(array->data[first])) first++;
+    if (first == size) return push_number(L, NAN);
+    double found = sign * array->data[first];
+    for (size_t i = first; i < size; i++)
+        found = sign * array->data[i] < found ? sign * array->data[i] : found;
+    return push_number(L, sign * found);
+}
+
+static int least(lua_State *L) { return extreme(L, 1); }
+static int most(lua_State *L) { return extreme(L, -1); }
 
 static int mean(lua_State *L) {
     summary all = summarise(L, 0);
@@ -130,8 +141,11 @@ static int standard_deviation(lua_State *L) {
 }
 
 static int count_missing(lua_State *L) {
-    const size_t present = (size_t)summarise(L, 0).count;
-    lua_pushinteger(L, (lua_Integer)(onset_array_size(onset_check_array(L, 1)) - present));
+    const onset_array *array = onset_check_array(L, 1);
+    lua_Integer count = 0;
+    for (size_t i = 0, size = onset_array_size(array); i < size; i++)
+        count += isnan(array->data[i]) != 0;
+    lua_pushinteger(L, count);
     return 1;
 }
 

@@ -8,7 +8,8 @@ enum { POLL_EVERY = 1 << 16 };
 
 // Extended precision, since one side's sums are the whole's less the other's.
 typedef struct {
-    long double count, sum, squares;
+    double count;
+    long double sum, squares;
 } sums;
 
 static void include(sums *side, double value) {
@@ -27,7 +28,7 @@ static sums rest_of(const sums *whole, const sums *side) {
 static double scatter(const onset_switch_model *model, const sums *side) {
     return fmax((double)(side->squares - side->sum * side->sum / (model->weight + side->count)),
                 0) +
-           model->rounding * (double)side->count;
+           model->rounding * side->count;
 }
 
 static double gamma_integral(double shape, double rate) {
@@ -40,7 +41,7 @@ static double precision_evidence(const onset_switch_model *model, double count, 
 
 // Up to the same for no data, and to terms that all splits share.
 static double side_evidence(const onset_switch_model *model, const sums *side) {
-    const double count = (double)side->count, sum = (double)side->sum;
+    const double count = side->count, sum = (double)side->sum;
     switch (model->family) {
     case ONSET_SWITCH_POISSON: return gamma_integral(model->shape + sum, model->rate + count);
     case ONSET_SWITCH_BERNOULLI:
@@ -57,14 +58,14 @@ static double split_evidence(const onset_switch_model *model, const sums *before
                              const sums *after) {
     const double sides = side_evidence(model, before) + side_evidence(model, after);
     if (model->family != ONSET_SWITCH_MEAN) return sides;
-    return sides + precision_evidence(model, (double)(before->count + after->count),
+    return sides + precision_evidence(model, before->count + after->count,
                                       scatter(model, before) + scatter(model, after));
 }
 
 // Those shared terms.
 static double common_evidence(const onset_switch_model *model, const sums *whole) {
     double total = -split_evidence(model, &(sums){0}, &(sums){0});
-    if (model->family >= ONSET_SWITCH_MEAN) return total - (double)whole->count * log(2 * M_PI) / 2;
+    if (model->family >= ONSET_SWITCH_MEAN) return total - whole->count * log(2 * M_PI) / 2;
     for (size_t i = 0; i < model->count; i++)
         if (model->values[i] > 1) total -= onset_lgamma(model->values[i] + 1);
     return total;
@@ -74,8 +75,9 @@ typedef struct {
     double mean, variance, noise; // the last is a variance too
 } belief;
 
-static belief belief_of(const onset_switch_model *model, const sums *side, const sums *other) {
-    const double count = (double)side->count, shape = model->shape + (double)side->sum;
+static inline belief belief_of(const onset_switch_model *model, const sums *side,
+                               const sums *other) {
+    const double count = side->count, shape = model->shape + (double)side->sum;
     if (model->family == ONSET_SWITCH_POISSON) {
         const double mean = shape / (model->rate + count);
         return (belief){mean, mean / (model->rate + count), mean};
@@ -87,7 +89,7 @@ static belief belief_of(const onset_switch_model *model, const sums *side, const
     }
     const bool is_pooled = model->family == ONSET_SWITCH_MEAN;
     const double squares = scatter(model, side) + (is_pooled ? scatter(model, other) : 0);
-    const double freedom = 2 * (model->shape - 1) + count + (is_pooled ? (double)other->count : 0);
+    const double freedom = 2 * (model->shape - 1) + count + (is_pooled ? other->count : 0);
     const double noise = freedom > 0 ? (2 * model->rate + squares) / freedom : INFINITY;
     return (belief){(double)side->sum / (model->weight + count), noise / (model->weight + count),
                     noise};

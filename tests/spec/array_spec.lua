@@ -54,6 +54,16 @@ describe("onset.array", function()
     assert.are.same({ 1, 2, 3 }, (a:sorted() - 1e9):totable())
   end)
 
+  it("gathers, orders, maps and takes products", function()
+    local a, rows = onset.array { 3, onset.missing, -1, 2 }, onset.array { { 1, 2 }, { 3, 4 } }
+    assert.are.same({ 3, 4, 1 }, a:order():totable())
+    assert.are.same({ -1, 2, 3 }, a[a:order()]:totable())
+    assert.are.same({ 3, 1, 2 }, a:present():map(math.abs):totable())
+    assert.are.same({ 21, 43 }, rows:dot({ 1, 10 }):totable())
+    assert.are.equal(-2, rows:flat():dot { 1, -1, 1, -1 })
+    fails(function() return a[{ 1, 5 }] end, "5")
+  end)
+
   it("names a bad element", function()
     fails(function() onset.array { 1, "2" } end, helpers.HERE, "element 2", 'the string "2"')
     fails(function() onset.array { { 1, 2 }, { 3 } } end, "element 2", "a row of 1")

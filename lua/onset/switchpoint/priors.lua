@@ -16,12 +16,19 @@ local CHECKS = {
   meanvar = NORMAL,
 }
 
+---@param y onset.Array
+---@return onset.Array
+local function squared_steps(y)
+  local present = y:count_missing() > 0 and y:present() or y
+  local steps = present:slice(2) - present:slice(1, #present - 1)
+  return steps * steps
+end
+
 --- The variance from one value to the next, which one change hardly affects.
 ---@param y onset.Array
 ---@return number
 local function noise_variance(y)
-  local present = y:count_missing() > 0 and y:present() or y
-  local squares = (present:slice(2) - present:slice(1, #present - 1)) ^ 2
+  local squares = squared_steps(y)
   -- The largest step may be the change itself.
   local rest = #squares > 2 and (squares:sum() - squares:max()) / (#squares - 1) or 0
   return (rest > 1e-12 * squares:mean() and rest or squares:mean() * (#squares > 2 and 1e-6 or 1))
@@ -75,8 +82,7 @@ end
 ---@param y onset.Array
 ---@return number
 function priors.rounding(y)
-  local present = y:present()
-  local squares = (present:slice(2) - present:slice(1, #present - 1)) ^ 2
+  local squares = squared_steps(y)
   if squares:min() > 0 or squares:max() == 0 then return 0 end
   return (squares * squares / squares):min() / 12 -- which turns each tie into a gap
 end
