@@ -172,6 +172,33 @@ describe("onset switchpoint FILE", function()
     assert.matches("<svg", helpers.read(folder.path .. "/p-level.svg"))
   end)
 
+  it("reads dates as people write them, or asks for their order", function()
+    local folder <close> = helpers.folder()
+    local function change_in(layout, days, flags)
+      local lines = { "when,level" }
+      for day = days, 1, -1 do
+        lines[#lines + 1] = ('"%s",%g'):format(
+          layout:format(day),
+          day % 3 / 10 + (day > 6 and 5 or 0)
+        )
+      end
+      local path = helpers.write(folder.path .. "/days.csv", table.concat(lines, "\n"))
+      return (shell(("ONSET switchpoint %s %s"):format(path, flags or "")))
+    end
+    for _, layout in ipairs {
+      "%d/2/2024",
+      "02/%02d/24",
+      "%02d.02.2024",
+      "%d-Feb-24",
+      "February %d, 2024",
+    } do
+      assert.matches("a change at 2024%-02%-07 ", change_in(layout, 20))
+    end
+    assert.matches("2024%-02%-07T00:30:00", change_in("2/%d/2024 12:30 AM", 20))
+    assert.matches("give %-%-dates", change_in("%d/2/2024", 12))
+    assert.matches("2024%-07%-02", change_in("%d/2/2024", 12, "--dates mdy"))
+  end)
+
   it("tells bad usage from bad data", function()
     for words, expected in pairs {
       ["experiments/coal.csv --colum x"] = { "column", 2 },

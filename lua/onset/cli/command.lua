@@ -61,6 +61,9 @@ local function parser_for(name, command)
     :count "*"
   parser:option("--exclude", "Leave this column out. May be repeated."):argname("NAME"):count "*"
   parser:option("--time", "The time column, if it is not found by itself."):argname "NAME"
+  parser
+    :option("--dates", "The order in 01/02/2024, if no row settles it.")
+    :choices { "dmy", "mdy" }
   parser:flag("--json", "Print one JSON object for each column.")
   parser
     :option("--plot", "Draw to an SVG, PNG or PDF file, or in the terminal for -.")

@@ -1,4 +1,5 @@
 -- A file as the commands see it: its time column, and the columns to analyse.
+local dates = require "onset.cli.dates"
 local errors = require "onset.errors"
 local native = require "onset.native"
 local options = require "onset.options"
@@ -51,7 +52,7 @@ end
 ---@return string?
 local function find_time(data, names, has_others)
   for _, name in ipairs(names) do
-    if type(data[name][1]) == "string" and timeline.of_dates { data[name][1] } then return name end
+    if dates.is_written(data[name][1]) or timeline.of_dates { data[name][1] } then return name end
   end
   for j, name in ipairs(has_others and names or {}) do
     local column, is_named = data[name], false
@@ -99,8 +100,10 @@ end
 --- Reads the time column, and turns a file with its newest row first the other way up.
 ---@param data table<string, any>
 ---@param name string
+---@param order? "dmy"|"mdy"
 ---@return onset.Timeline
-local function put_in_order(data, name)
+local function put_in_order(data, name, order)
+  if dates.is_written(data[name][1]) then data[name] = dates.to_iso(data[name], name, order) end
   local line = read_times(data[name], name, #data[name])
   if #line.values > 1 and line.values[1] > line.values[#line.values] then
     local steps = line.values:slice(2) - line.values:slice(1, #line.values - 1)
@@ -141,8 +144,12 @@ return function(flags, takes_text)
   end
   local time = flags.time and resolve(flags.time, all)
     or find_time(data, candidates, #wanted + #candidates > 1)
-  local file =
-    { data = data, names = {}, skipped = {}, timeline = time and put_in_order(data, time) }
+  local file = {
+    data = data,
+    names = {},
+    skipped = {},
+    timeline = time and put_in_order(data, time, flags.dates),
+  }
   for _, name in ipairs(#wanted > 0 and wanted or all) do
     local is_usable = takes_text or native.is_array(data[name])
     if wanted[name] and not is_usable then
