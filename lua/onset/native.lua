@@ -112,6 +112,12 @@
 ---@field autocovariances fun(centred: onset.Array, count: integer): onset.Array
 ---@field f_probability fun(x: number, first: number, second: number): number
 ---@field switchpoint fun(values: onset.Array, family: string, prior: table): table?, onset.Failure
+---@field mixture_survey fun(values: onset.Array): onset.MixtureSurvey
+---@field mixture_sample fun(observations: onset.Array, prior: table, run: table, progress: function): table?, onset.Failure
+---@field mixture_sizes fun(draws: onset.Array): onset.Array
+---@field mixture_relabel fun(draws: onset.Array, components: integer): onset.Array
+---@field mixture_density fun(draws: onset.Array, x: onset.Array): onset.Array
+---@field mixture_membership fun(draws: onset.Array, x: onset.Array, components: integer): onset.Array
 ---@field parse_csv fun(text: string, delimiter: string, decimal: string, missing: string, as_text: string): onset.native.Column[]?, onset.Failure
 ---@field decode fun(bytes: string, encoding: string): text: string?, is_complete: boolean
 ---@field replace_file fun(path: string, bytes: string): boolean?, string?

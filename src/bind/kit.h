@@ -51,6 +51,7 @@ void onset_open_diagnostics(lua_State *L);
 void onset_open_family(lua_State *L);
 void onset_open_function(lua_State *L);
 void onset_open_graph(lua_State *L);
+void onset_open_mixture(lua_State *L);
 void onset_open_numbers(lua_State *L);
 void onset_open_scale(lua_State *L);
 void onset_open_study(lua_State *L);

@@ -15,6 +15,7 @@ static int open_native(lua_State *L) {
     onset_open_family(L);
     onset_open_function(L);
     onset_open_graph(L);
+    onset_open_mixture(L);
     onset_open_numbers(L);
     onset_open_scale(L);
     onset_open_study(L);

@@ -18,6 +18,7 @@ Usage: onset [OPTION...]                       start the REPL
 
 Commands:
   switchpoint   the posterior of one change
+  mixture       how many normal components
 
 Options:
   --threads N   use N threads (default: one for each core)

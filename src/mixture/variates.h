@@ -1,0 +1,79 @@
+// The variates of a sweep. They come from a stream's blocks, which is several times as fast as
+// giving each an address of its own.
+#ifndef ONSET_MIXTURE_VARIATES_H
+#define ONSET_MIXTURE_VARIATES_H
+
+#include <math.h>
+
+#include "core/stream.h"
+#include "mixture/model.h"
+
+static inline size_t onset_draw_index(onset_stream *stream, size_t count) {
+    const size_t index = (size_t)(onset_stream_uniform(stream) * (double)count);
+    return index < count ? index : count - 1;
+}
+
+// With rate 1, by Marsaglia and Tsang (2000). A small shape would underflow, so there is a floor.
+static inline double onset_draw_gamma(onset_stream *stream, double shape) {
+    if (shape < 1) {
+        const double shrink = pow(onset_stream_uniform(stream), 1 / shape);
+        return fmax(shrink * onset_draw_gamma(stream, shape + 1), 1e-100);
+    }
+    const double centre = shape - 1.0 / 3, step = 1 / sqrt(9 * centre);
+    for (;;) {
+        const double x = onset_stream_normal(stream), root = 1 + step * x;
+        if (root <= 0) continue;
+        const double cube = root * root * root, u = onset_stream_uniform(stream);
+        if (u < 1 - 0.0331 * (x * x) * (x * x) ||
+            log(u) < x * x / 2 + centre * (1 - cube + log(cube)))
+            return centre * cube;
+    }
+}
+
+// Two parts of 1. Each keeps its digits when the other is nearly the whole.
+typedef struct {
+    double part, rest;
+} onset_share;
+
+static inline onset_share onset_share_of(double part, double rest) {
+    const double scale = 1 / (part + rest);
+    return (onset_share){part * scale, rest * scale};
+}
+
+typedef struct {
+    double a, b, log_normaliser;
+} onset_beta;
+
+// lgamma() writes to a global.
+static inline double onset_log_gamma(double x) { return lgamma_r(x, &(int){0}); }
+
+static inline onset_beta onset_beta_with(double a, double b) {
+    return (onset_beta){a, b, onset_log_gamma(a) + onset_log_gamma(b) - onset_log_gamma(a + b)};
+}
+
+static inline onset_share onset_draw_beta(onset_stream *stream, const onset_beta *beta) {
+    const double part = onset_draw_gamma(stream, beta->a);
+    return onset_share_of(part, onset_draw_gamma(stream, beta->b));
+}
+
+static inline double onset_log_power(double base, double exponent) {
+    return exponent == 0 ? 0 : exponent * log(base);
+}
+
+static inline double onset_beta_log_density(const onset_beta *beta, onset_share x) {
+    if (beta->a == beta->b)
+        return onset_log_power(x.part * x.rest, beta->a - 1) - beta->log_normaliser;
+    return onset_log_power(x.part, beta->a - 1) + onset_log_power(x.rest, beta->b - 1) -
+           beta->log_normaliser;
+}
+
+// The rate of the precisions' prior, given the precisions.
+static inline double onset_draw_rate(onset_stream *stream, const onset_mixture_prior *prior,
+                                     const onset_mixture *mixture) {
+    if (prior->precision_rate > 0) return prior->precision_rate;
+    const double shape = prior->rate_shape + (double)mixture->count * prior->precision_shape;
+    return onset_draw_gamma(stream, shape) /
+           (prior->rate_rate + onset_mixture_total_precision(mixture));
+}
+
+#endif
