@@ -148,11 +148,12 @@ static size_t check_components(lua_State *L, int index) {
     return components;
 }
 
-// native.mixture_relabel(draws, components) gives a row for each draw of that size.
+// native.mixture_relabel(draws, components) gives draws of that size, as rows.
 static int relabel(lua_State *L) {
     const size_t components = check_components(L, 2);
     const onset_draw_list list = push_list(L, components);
-    double *out = onset_push_array(L, list.count, onset_draw_length(components))->data;
+    const size_t count = onset_mixture_relabel_count(&list);
+    double *out = onset_push_array(L, count, onset_draw_length(components))->data;
     onset_call call;
     onset_call_begin(&call, L);
     return onset_call_finish(L, &call.job, onset_mixture_relabel(&list, out, &call.job), 1);

@@ -69,7 +69,6 @@ static onset_status adapt(sampler *self, size_t count, size_t sweeps) {
     onset_jumper_tune(&self->jumper);
     // A Gibbs update costs more with each component and a jump hardly does, so this keeps a balance.
     self->rounds = onset_larger(components / (2 * sweeps), 1);
-    if (getenv("ROUNDS")) self->rounds = atoi(getenv("ROUNDS"));
     return ONSET_OK;
 }
 

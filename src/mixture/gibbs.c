@@ -4,8 +4,12 @@
 #include "core/vector.h"
 #include "mixture/variates.h"
 
-// Rounding under a hundredth of every sd hardly matters, so it is seldom drawn again.
-enum { FINE_ROUNDING_PERIOD = 16 };
+// Where components overlap, allocations and parameters hold each other back, and over-relaxation
+// quickens them. It is slow to come in from a far tail, so some sweeps are plain.
+static const double CORRELATION = -0.8;
+enum { PLAIN_PERIOD = 8 };
+
+// Rounding under this share of every sd hardly matters, so only plain sweeps draw it again.
 static const double FINE_ROUNDING = 0.01;
 
 // Of a component's points, about its mean before the update, so that no digits cancel.
@@ -31,12 +35,6 @@ static const double *take_uniforms(onset_gibbs *gibbs, size_t count) {
     return gibbs->uniforms + gibbs->uniforms_left;
 }
 
-static bool redraws_values(onset_gibbs *gibbs, const onset_mixture *mixture) {
-    if (gibbs->resolution == 0) return false;
-    return ++gibbs->sweeps % FINE_ROUNDING_PERIOD == 0 ||
-           gibbs->resolution * sqrt(onset_mixture_total_precision(mixture)) > FINE_ROUNDING;
-}
-
 // A Metropolis step for each value, to anywhere that rounds to its observation.
 static void redraw_values(onset_gibbs *gibbs, const onset_mixture *mixture, size_t first,
                           size_t count, const double *labels) {
@@ -54,9 +52,10 @@ static void redraw_values(onset_gibbs *gibbs, const onset_mixture *mixture, size
     }
 }
 
-static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, moments *groups) {
+static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, bool is_plain, moments *groups) {
     const onset_points *points = gibbs->points;
-    const bool redraws = redraws_values(gibbs, mixture);
+    const double coarseness = gibbs->resolution * sqrt(onset_mixture_total_precision(mixture));
+    const bool redraws = coarseness > (is_plain ? 0 : FINE_ROUNDING);
     double labels[ONSET_BLOCK];
     for (size_t first = 0; first < points->count; first += ONSET_BLOCK) {
         const size_t count = onset_smaller(ONSET_BLOCK, points->count - first);
@@ -73,33 +72,47 @@ static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, moments *
     }
 }
 
-static void update(const onset_gibbs *gibbs, onset_component *component, moments group,
-                   double precision_rate) {
+static void update_shape(const onset_gibbs *gibbs, onset_component *component, moments group,
+                         double precision_rate, double correlation) {
     const onset_mixture_prior *prior = gibbs->prior;
+    const double shape = prior->precision_shape + group.count / 2;
+    const double rate = precision_rate + group.squares / 2;
     component->precision =
-        onset_draw_gamma(gibbs->stream, prior->precision_shape + group.count / 2) /
-        (precision_rate + group.squares / 2);
+        onset_relax_gamma(gibbs->stream, component->precision * rate, shape, correlation) / rate;
+
     const double pull = 1 / prior->mean_variance;
-    const double variance = 1 / (pull + group.count * component->precision);
-    component->mean +=
-        variance * (pull * (prior->mean - component->mean) + component->precision * group.sum) +
-        sqrt(variance) * onset_stream_normal(gibbs->stream);
+    const double sd = 1 / sqrt(pull + group.count * component->precision);
+    const double sds_away =
+        sd * (pull * (component->mean - prior->mean) - component->precision * group.sum);
+    component->mean += sd * (onset_relax_normal(gibbs->stream, sds_away, correlation) - sds_away);
+}
+
+// Dirichlet weights are shares of independent gamma variates, whose total tells nothing about them.
+static void update_weights(const onset_gibbs *gibbs, onset_mixture *mixture, const moments *groups,
+                           double correlation) {
+    const double *shapes = gibbs->prior->weights;
+    double total_shape = (double)gibbs->points->count, total = 0;
+    for (size_t j = 0; j < mixture->count; j++) total_shape += shapes[j];
+    const double old_total = onset_draw_gamma(gibbs->stream, total_shape);
+    for (size_t j = 0; j < mixture->count; j++) {
+        double *weight = &mixture->components[j].weight;
+        total += *weight = onset_relax_gamma(gibbs->stream, *weight * old_total,
+                                             shapes[j] + groups[j].count, correlation);
+    }
+    for (size_t j = 0; j < mixture->count; j++) mixture->components[j].weight /= total;
 }
 
 size_t onset_gibbs_sweep(onset_gibbs *gibbs, onset_mixture *mixture, double precision_rate) {
     moments groups[ONSET_MOST_COMPONENTS];
     memset(groups, 0, mixture->count * sizeof *groups);
-    allocate(gibbs, mixture, groups);
+    const bool is_plain = gibbs->sweeps++ % PLAIN_PERIOD == 0;
+    const double correlation = is_plain ? 0 : CORRELATION;
+    allocate(gibbs, mixture, is_plain, groups);
+    update_weights(gibbs, mixture, groups, correlation);
     size_t occupied = 0;
-    double total = 0;
     for (size_t j = 0; j < mixture->count; j++) {
-        onset_component *component = &mixture->components[j];
-        update(gibbs, component, groups[j], precision_rate);
-        component->weight =
-            onset_draw_gamma(gibbs->stream, gibbs->prior->weights[j] + groups[j].count);
-        total += component->weight;
+        update_shape(gibbs, &mixture->components[j], groups[j], precision_rate, correlation);
         occupied += groups[j].count > 0;
     }
-    for (size_t j = 0; j < mixture->count; j++) mixture->components[j].weight /= total;
     return occupied;
 }

@@ -20,14 +20,13 @@ static void build_rungs(onset_jumper *jumper) {
         rung->log_weight = log(prior->sizes[count - 1]) + onset_log_gamma(sum) - log_gammas;
         rung->below = below;
         if (below) jumper->rungs[below].above = count;
-        if (below && jumper->rungs[below].below) jumper->rungs[below].log_weight -= M_LN2;
         below = count;
     }
 }
 
 void onset_jumper_start(onset_jumper *jumper, const onset_mixture_prior *prior,
                         onset_stream *stream, onset_points *points) {
-    *jumper = (onset_jumper){.prior = prior, .stream = stream, .points = points};
+    *jumper = (onset_jumper){.prior = prior, .stream = stream, .points = points, .split_or_merge = ONSET_SPLIT, .birth_or_death = ONSET_BIRTH};
     jumper->log_mean_constant = -log(2 * M_PI * prior->mean_variance) / 2;
     build_rungs(jumper);
     onset_proposals_fit(&jumper->plain, prior, &jumper->history);
@@ -61,12 +60,13 @@ static double log_mean_prior(const onset_jumper *jumper, double mean) {
     return jumper->log_mean_constant - gap * gap / (2 * jumper->prior->mean_variance);
 }
 
-// Gives a new component a label at random. `take_out` is its inverse.
-static void put_in(onset_stream *stream, onset_mixture *mixture, onset_component component) {
+// Gives a new component a label at random, and returns it. `take_out` is its inverse.
+static size_t put_in(onset_stream *stream, onset_mixture *mixture, onset_component component) {
     const size_t place = onset_draw_index(stream, mixture->count + 1);
     if (place < mixture->count) mixture->components[mixture->count] = mixture->components[place];
     mixture->components[place] = component;
     mixture->count++;
+    return place;
 }
 
 static void take_out(onset_mixture *mixture, size_t place) {
@@ -87,10 +87,37 @@ typedef struct {
     double newborn_weight;
 } attempt;
 
-// The newborn's mean and precision come from their prior, which therefore cancels.
-static double log_birth_ratio(const attempt *jump, size_t count_before, onset_share weight) {
+// The odds of each component's being picked for a jump down.
+typedef struct {
+    double odds[ONSET_MOST_COMPONENTS], total;
+} lottery;
+
+static size_t pick(onset_stream *stream, const lottery *chances, size_t count) {
+    const double target = onset_stream_uniform(stream) * chances->total;
+    double running = 0;
+    size_t passed = 0;
+    for (size_t j = 0; j + 1 < count; j++) passed += (running += chances->odds[j]) < target;
+    return passed;
+}
+
+// Favours components that are as light as a newborn.
+static void weigh_deaths(const attempt *jump, lottery *chances) {
+    const onset_beta *newborn = &jump->proposals->newborn[jump->mixture.count - 1];
+    const double usual = newborn->a / (newborn->a + newborn->b);
+    chances->total = 0;
+    for (size_t j = 0; j < jump->mixture.count; j++) {
+        const double lightness = 1 / (jump->mixture.components[j].weight + usual);
+        chances->total += chances->odds[j] = lightness * lightness;
+    }
+}
+
+// The newborn's mean and precision come from their prior, which therefore cancels. Its label is one
+// of `count_before` + 1, and `chance` is that of its being picked to die.
+static double log_birth_ratio(const attempt *jump, size_t count_before, onset_share weight,
+                              double chance) {
     const double log_jacobian = onset_log_power(weight.rest, (double)count_before - 1);
-    return log_jacobian - onset_beta_log_density(&jump->proposals->newborn[count_before], weight);
+    return log_jacobian + log(chance * (double)(count_before + 1)) -
+           onset_beta_log_density(&jump->proposals->newborn[count_before], weight);
 }
 
 static double birth(attempt *jump) {
@@ -103,20 +130,24 @@ static double birth(attempt *jump) {
     newborn.mean = prior->mean + sqrt(prior->mean_variance) * onset_stream_normal(stream);
     newborn.precision = onset_draw_gamma(stream, prior->precision_shape) / rate;
     scale_weights(mixture, weight.rest);
-    put_in(stream, mixture, newborn);
+    const size_t place = put_in(stream, mixture, newborn);
+    lottery chances;
+    weigh_deaths(jump, &chances);
     jump->newborn_weight = weight.part;
-    return log_birth_ratio(jump, mixture->count - 1, weight);
+    return log_birth_ratio(jump, mixture->count - 1, weight, chances.odds[place] / chances.total);
 }
 
 static double death(attempt *jump) {
     onset_mixture *mixture = &jump->mixture;
-    const size_t place = onset_draw_index(jump->jumper->stream, mixture->count);
+    lottery chances;
+    weigh_deaths(jump, &chances);
+    const size_t place = pick(jump->jumper->stream, &chances, mixture->count);
     onset_share weight = {.part = mixture->components[place].weight};
     take_out(mixture, place);
     for (size_t j = 0; j < mixture->count; j++) weight.rest += mixture->components[j].weight;
     scale_weights(mixture, 1 / weight.rest);
     jump->newborn_weight = weight.part;
-    return -log_birth_ratio(jump, mixture->count, weight);
+    return -log_birth_ratio(jump, mixture->count, weight, chances.odds[place] / chances.total);
 }
 
 typedef struct {
@@ -144,12 +175,13 @@ static double log_split_ratio(const attempt *jump, const family *parts) {
         onset_beta_log_density(&jump->proposals->distance, split->distance) +
         onset_beta_log_density(&jump->proposals->precision, split->precision);
     const double within = split->distance.rest * (1 + split->distance.part);
+    // Of the two weights, means and precisions, with respect to the whole's and the three shares.
     const double jacobian = whole->weight * precisions /
                             (sqrt(whole->precision * split->weight.part * split->weight.rest) *
                              within * split->precision.part * split->precision.rest);
-    // A split picks one of `count` components and a merge one of as many pairs, but only the split
-    // also picks a label.
-    return log_prior - log_proposal + log(jacobian * (double)(count + 1));
+    // A split picks one of `count` components, one of `count` + 1 labels, and which of the two parts
+    // takes it. A merge picks one of `count` + 1 components, and then a partner.
+    return log_prior - log_proposal + log(jacobian * (double)(2 * count));
 }
 
 static family divide(onset_component whole, const onset_split *split) {
@@ -184,41 +216,50 @@ static family combine(onset_component lower, onset_component upper, onset_split 
                     .upper = upper};
 }
 
+// Favours the components that overlap most with the one at `place`.
+static void weigh_partners(const onset_mixture *mixture, size_t place, lottery *chances) {
+    const onset_component own = mixture->components[place];
+    chances->total = 0;
+    for (size_t j = 0; j < mixture->count; j++) {
+        const onset_component *other = &mixture->components[j];
+        const double gap = other->mean - own.mean, sum = own.precision + other->precision;
+        const double overlap = sum / (sum + gap * gap * own.precision * other->precision);
+        chances->total += chances->odds[j] = j == place ? 0 : overlap * overlap;
+    }
+}
+
 static double split(attempt *jump) {
     onset_stream *stream = jump->jumper->stream;
     onset_mixture *mixture = &jump->mixture;
-    const size_t place = onset_draw_index(stream, mixture->count);
+    size_t place = onset_draw_index(stream, mixture->count);
     jump->split.weight = onset_draw_beta(stream, &jump->proposals->weight);
     jump->split.distance = onset_draw_beta(stream, &jump->proposals->distance);
     jump->split.precision = onset_draw_beta(stream, &jump->proposals->precision);
     const family parts = divide(mixture->components[place], &jump->split);
-    // Only neighbours merge, so there would be no way back from around a third.
-    for (size_t j = 0; j < mixture->count; j++) {
-        const double mean = mixture->components[j].mean;
-        if (j != place && parts.lower.mean < mean && mean < parts.upper.mean) return -INFINITY;
-    }
     const double log_ratio = log_split_ratio(jump, &parts);
-    mixture->components[place] = parts.lower;
-    put_in(stream, mixture, parts.upper);
-    return log_ratio;
+    const bool lower_stays = onset_stream_uniform(stream) < 0.5;
+    mixture->components[place] = lower_stays ? parts.lower : parts.upper;
+    const size_t partner = put_in(stream, mixture, lower_stays ? parts.upper : parts.lower);
+    if (partner == place) place = mixture->count - 1;
+    lottery chances;
+    weigh_partners(mixture, place, &chances);
+    return log_ratio + log(chances.odds[partner] / chances.total);
 }
 
 static double merge(attempt *jump) {
+    onset_stream *stream = jump->jumper->stream;
     onset_mixture *mixture = &jump->mixture;
-    onset_component *components = mixture->components;
-    size_t upper = 0;
-    for (size_t j = 1; j < mixture->count; j++)
-        if (components[j].mean > components[upper].mean) upper = j;
-    size_t lower = onset_draw_index(jump->jumper->stream, mixture->count - 1);
-    lower += lower >= upper; // any but the highest
-    for (size_t j = 0; j < mixture->count; j++) {
-        const double mean = components[j].mean;
-        if (components[lower].mean < mean && mean < components[upper].mean) upper = j;
-    }
-    const family parts = combine(components[lower], components[upper], &jump->split);
-    components[lower] = parts.whole;
-    take_out(mixture, upper);
-    return -log_split_ratio(jump, &parts);
+    const size_t place = onset_draw_index(stream, mixture->count);
+    lottery chances;
+    weigh_partners(mixture, place, &chances);
+    const size_t partner = pick(stream, &chances, mixture->count);
+    if (partner == place) return -INFINITY; // every overlap has underflowed
+    const onset_component own = mixture->components[place], other = mixture->components[partner];
+    const family parts = own.mean < other.mean ? combine(own, other, &jump->split)
+                                               : combine(other, own, &jump->split);
+    mixture->components[place] = parts.whole;
+    take_out(mixture, partner);
+    return -log_split_ratio(jump, &parts) - log(chances.odds[partner] / chances.total);
 }
 
 static void note_accepted(onset_jumper *jumper, onset_move move, const attempt *jump) {
@@ -230,14 +271,16 @@ static void note_accepted(onset_jumper *jumper, onset_move move, const attempt *
                                 jump->mixture.count + (move == ONSET_DEATH));
 }
 
-static onset_status try_jump(onset_jumper *jumper, onset_move up, onset_move down,
+static onset_status try_jump(onset_jumper *jumper, onset_move *next,
                              onset_mixture *mixture, double *log_likelihood) {
     static double (*const steps[ONSET_MOVE_COUNT])(attempt *) = {split, merge, birth, death};
+    static const onset_move opposites[] = {ONSET_MERGE, ONSET_SPLIT, ONSET_DEATH, ONSET_BIRTH};
     onset_stream *stream = jumper->stream;
     const onset_rung *rung = &jumper->rungs[mixture->count];
-    if (!rung->above && !rung->below) return ONSET_OK;
-    const bool rises = !rung->below || (rung->above && onset_stream_uniform(stream) < 0.5);
-    const onset_move move = rises ? up : down;
+    const onset_move move = *next;
+    const size_t goal = move == ONSET_SPLIT || move == ONSET_BIRTH ? rung->above : rung->below;
+    *next = opposites[move]; // unless this is accepted
+    if (goal == 0) return ONSET_OK;
     jumper->counts.tried[move]++;
 
     attempt jump;
@@ -248,13 +291,14 @@ static onset_status try_jump(onset_jumper *jumper, onset_move up, onset_move dow
     do {
         log_ratio += steps[move](&jump);
         if (!isfinite(log_ratio)) return ONSET_OK;
-    } while (jump.mixture.count != (rises ? rung->above : rung->below));
+    } while (jump.mixture.count != goal);
     ONSET_TRY(onset_points_try(jumper->points, mixture, &jump.mixture, &proposed));
     log_ratio += log_size_prior(jumper, &jump.mixture) + proposed - *log_likelihood;
     if (!(log(onset_stream_uniform(stream)) < log_ratio)) return ONSET_OK;
 
     onset_mixture_copy(mixture, &jump.mixture);
     *log_likelihood = proposed;
+    *next = move;
     note_accepted(jumper, move, &jump);
     return ONSET_OK;
 }
@@ -275,8 +319,8 @@ onset_status onset_jump(onset_jumper *jumper, onset_mixture *mixture, size_t rou
     double log_likelihood = 0;
     ONSET_TRY(onset_points_refresh(jumper->points, mixture, &log_likelihood));
     for (size_t round = 0; round < rounds; round++) {
-        ONSET_TRY(try_jump(jumper, ONSET_SPLIT, ONSET_MERGE, mixture, &log_likelihood));
-        ONSET_TRY(try_jump(jumper, ONSET_BIRTH, ONSET_DEATH, mixture, &log_likelihood));
+        ONSET_TRY(try_jump(jumper, &jumper->split_or_merge, mixture, &log_likelihood));
+        ONSET_TRY(try_jump(jumper, &jumper->birth_or_death, mixture, &log_likelihood));
     }
     try_swap(jumper, mixture);
     return ONSET_OK;

@@ -1,9 +1,11 @@
 // Reversible jumps between numbers of components. They follow Richardson and Green (1997), with
-// four departures, for the sake of mixing:
+// these departures, for the sake of mixing:
 //
 // - Allocations are summed out (Cappé, Robert and Rydén, 2003), so any component may die.
 // - An unknown rate of the precisions' prior is integrated out.
 // - A split draws the ratio of the two precisions, which does not depend on the two weights.
+// - Any two components may merge. Those that overlap, and light ones for a death, are tried most.
+// - Each pair of moves keeps its direction until it is refused (Gagnon and Doucet, 2021).
 // - Numbers of components that the prior rules out are crossed in one jump of several steps.
 #ifndef ONSET_MIXTURE_JUMPS_H
 #define ONSET_MIXTURE_JUMPS_H
@@ -20,7 +22,7 @@ typedef struct {
 // All that depends only on the number of components.
 typedef struct {
     size_t above, below;   // the nearest numbers that the prior allows, or 0
-    double log_weight;     // its prior, the Dirichlet's constant, and the chance of each direction
+    double log_weight;     // its prior, and the Dirichlet's constant
     double log_precisions; // the constant of their joint prior
 } onset_rung;
 
@@ -33,6 +35,7 @@ typedef struct {
     onset_proposals plain, tuned;
     onset_jump_history history;
     onset_move_counts counts;
+    onset_move split_or_merge, birth_or_death; // which of each to try next
 } onset_jumper;
 
 void onset_jumper_start(onset_jumper *jumper, const onset_mixture_prior *prior,

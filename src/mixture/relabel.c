@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "core/arena.h"
+#include "core/sort.h"
 #include "mixture/assignment.h"
 
 enum { STARTS = 4, MOST_PASSES = 20, TRAINING_COMPONENTS = 3000, DRAWS_BETWEEN_POLLS = 64 };
+enum { MOST_WORK = 100000000, LEAST_DRAWS = 1024 };
 
 typedef struct {
     onset_mixture pattern;
@@ -84,9 +86,30 @@ static double refine(matcher *self, const onset_draw_list *list, size_t used) {
     return cost / (double)used;
 }
 
-static int by_mean(const void *a, const void *b) {
-    const onset_component *first = a, *second = b;
-    return (first->mean > second->mean) - (first->mean < second->mean);
+static int by_value(const void *a, const void *b) {
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+// By medians, since a component that is often empty has means from all over the prior.
+static void order_pattern(matcher *self, const onset_draw_list *list, size_t used) {
+    const size_t count = self->pattern.count;
+    double means[TRAINING_COMPONENTS];
+    onset_mixture mixture;
+    for (size_t i = 0; i < used; i++) {
+        match(self, onset_draw_spaced(list, i, used), &mixture);
+        for (size_t j = 0; j < count; j++) means[j * used + i] = mixture.components[j].mean;
+    }
+    onset_ranked medians[2 * ONSET_MOST_COMPONENTS];
+    for (size_t j = 0; j < count; j++) {
+        qsort(means + j * used, used, sizeof *means, by_value);
+        medians[j] = (onset_ranked){means[j * used + used / 2], j};
+    }
+    onset_sort(medians, medians + count, count);
+    mixture.count = count;
+    for (size_t j = 0; j < count; j++)
+        mixture.components[j] = self->pattern.components[medians[j].place];
+    set_pattern(self, &mixture);
 }
 
 // Refining finds a local optimum, so it starts from several draws.
@@ -108,21 +131,29 @@ static onset_status choose_pattern(matcher *self, const onset_draw_list *list, o
         if (cost < least) onset_mixture_copy(&best, &self->pattern);
         least = fmin(least, cost);
     }
-    qsort(best.components, best.count, sizeof *best.components, by_mean);
     set_pattern(self, &best);
+    order_pattern(self, list, used);
     return ONSET_OK;
 }
 
+size_t onset_mixture_relabel_count(const onset_draw_list *list) {
+    if (list->count == 0) return 0;
+    const size_t size = (size_t)list->draws[0][0];
+    return onset_smaller(list->count, onset_larger(MOST_WORK / (size * size * size), LEAST_DRAWS));
+}
+
 onset_status onset_mixture_relabel(const onset_draw_list *list, double *out, onset_job *job) {
-    if (list->count == 0) return ONSET_OK;
+    const size_t count = onset_mixture_relabel_count(list);
+    if (count == 0) return ONSET_OK;
     matcher *self = onset_allocate(1, sizeof *self);
     if (!self) return ONSET_NO_MEMORY;
     onset_status status = choose_pattern(self, list, job);
-    for (size_t i = 0; i < list->count && status == ONSET_OK; i++) {
+    for (size_t i = 0; i < count && status == ONSET_OK; i++) {
+        const double *draw = onset_draw_spaced(list, i, count);
         onset_mixture matched;
-        match(self, list->draws[i], &matched);
+        match(self, draw, &matched);
         onset_draw_write(out + i * onset_draw_length(matched.count), &matched,
-                         onset_draw_precision_rate(list->draws[i]));
+                         onset_draw_precision_rate(draw));
         if (i % DRAWS_BETWEEN_POLLS == 0) status = onset_job_poll(job);
     }
     free(self);

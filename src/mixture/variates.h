@@ -30,6 +30,26 @@ static inline double onset_draw_gamma(onset_stream *stream, double shape) {
     }
 }
 
+// Over-relaxation (Adler, 1981): a step that keeps a standard normal's distribution, and lands on
+// the far side of its mean for a negative correlation. With none, it is a fresh draw.
+static inline double onset_relax_normal(onset_stream *stream, double x, double correlation) {
+    return correlation * x + sqrt(1 - correlation * correlation) * onset_stream_normal(stream);
+}
+
+// The same for a gamma variate, whose cube root is nearly normal. Metropolis corrects for the rest.
+static inline double onset_relax_gamma(onset_stream *stream, double value, double shape,
+                                       double correlation) {
+    if (correlation == 0 || shape < 3) return onset_draw_gamma(stream, shape);
+    const double centre = shape - 1.0 / 3, steps = sqrt(9 * centre);
+    const double from = (cbrt(value / centre) - 1) * steps;
+    const double to = onset_relax_normal(stream, from, correlation), root = 1 + to / steps;
+    if (root <= 0) return value;
+    const double next = centre * root * root * root, u = onset_stream_uniform(stream);
+    if (u < 1 - 0.0331 * (to * to) * (to * to)) return next;
+    const double log_ratio = (to * to - from * from) / 2 + centre * log(next / value) + value - next;
+    return log(u) < log_ratio ? next : value;
+}
+
 // Two parts of 1. Each keeps its digits when the other is nearly the whole.
 typedef struct {
     double part, rest;

@@ -18,7 +18,8 @@ local CHECKS = {
   xlabel = options.string,
 }
 
-local GRID, MOST_BINS, TRACE_POINTS, LEAST_SHOWN, GREY = 400, 120, 500, 0.001, "#c4c4c4"
+local GRID, MOST_BINS, TRACE_POINTS, LEAST_SHOWN, FEW_SIZES = 400, 120, 500, 0.001, 7
+local GREY = "#c4c4c4"
 
 --- Evenly spaced points over the data and a margin.
 ---@param result onset.Mixture
@@ -88,26 +89,37 @@ function PANELS.membership(result, chosen)
   }
 end
 
+--- Strokes with gaps between them.
+---@param result onset.Mixture
+---@param last integer
+---@return onset.plot.Layer
+local function error_bars(result, last)
+  local x, y = {}, {}
+  for k = 1, last do
+    local probability, reach = result.components[k], 2 * result.mcse[k]
+    table.move({ k, k, k }, 1, 3, #x + 1, x)
+    table.move({ math.max(probability - reach, 0), probability + reach, 0 / 0 }, 1, 3, #y + 1, y)
+  end
+  return { kind = "line", x = x, y = y, colour = "#000000", label = "2 Monte Carlo errors" }
+end
+
 function PANELS.components(result)
-  local last, names = result.mode, {}
+  local last = result.mode
   for k, probability in ipairs(result.components) do
     if probability >= LEAST_SHOWN then last = k end
   end
   last = math.min(last + 1, #result.components)
-  for k = 1, last do
-    names[k] = tostring(k)
-  end
   local x, y = array.sequence(last), array.from(result.components):slice(1, last)
-  local reach = 2 * array.from(result.mcse):slice(1, last)
+  local prior = array.from(result.prior.components --[[@as number[] ]]):slice(1, last)
   return {
     layers = {
       { kind = "bars", x = x, y = y, width = 0.8, label = "posterior" },
-      { kind = "range", x = x, y = y - reach, top = y + reach, colour = "#000000" },
-      { kind = "points", x = x, y = array.from(result.prior.components --[[@as number[] ]]):slice(1, last), colour = 2, label = "prior" },
+      error_bars(result, last),
+      { kind = "points", x = x, y = prior, colour = 2, label = "prior" },
     },
     xlabel = "components, k",
     ylabel = "probability",
-    x_names = names,
+    x_names = last < FEW_SIZES and { "1", "2", "3", "4", "5", "6" } or nil, -- no ticks at fractions
     x_range = { 0.4, last + 0.6 },
     y_range = { 0 },
   }
