@@ -44,7 +44,8 @@ local function study(truth)
   for j, component in ipairs(truth) do
     for _, name in ipairs { "weight", "mean", "sd" } do
       local estimate = summary[("%s[%d]"):format(name, j)]
-      local row = { truth = component[name], ess = estimate.sd > 0 and estimate.ess_bulk // 1 or nil }
+      local row =
+        { truth = component[name], ess = estimate.sd > 0 and estimate.ess_bulk // 1 or nil }
       rows[#rows + 1] = setmetatable(row, { __index = estimate })
     end
   end

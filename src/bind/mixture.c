@@ -87,8 +87,8 @@ static void add_draws(lua_State *L, chain_set *set) {
     }
 }
 
-// native.mixture_sample(observations, prior, run, progress) takes the fields of mixture/chain.h, and
-// gives those of mixture/tally.h with the kept draws.
+// native.mixture_sample(observations, prior, run, progress) takes the fields of mixture/chain.h,
+// and gives those of mixture/tally.h with the kept draws.
 static int sample(lua_State *L) {
     const onset_array *observations = onset_check_rows(L, 1, 1);
     luaL_checktype(L, 3, LUA_TTABLE);

@@ -14,7 +14,8 @@ typedef struct {
 // Relaxes the paths that go on through `from`, whose row is `costs`, and returns the nearest column
 // that has not been reached.
 static size_t extend(column *columns, size_t count, const double *costs, size_t from) {
-    const double base = from == NONE ? 0 : columns[from].distance - costs[from] + columns[from].price;
+    const double base =
+        from == NONE ? 0 : columns[from].distance - costs[from] + columns[from].price;
     size_t nearest = NONE;
     for (size_t j = 0; j < count; j++) {
         column *next = &columns[j];

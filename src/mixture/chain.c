@@ -22,7 +22,8 @@ typedef struct {
     size_t work;   // since the last poll
 } sampler;
 
-// A size from the prior sets the chains far apart, so that their agreement means something.
+// A size from the prior sets the chains far apart, so that their agreement means something. The
+// components start wide, as narrow ones would be slow to merge.
 static void choose_start(sampler *self) {
     const onset_mixture_run *run = self->run;
     onset_mixture *mixture = &self->mixture;
@@ -37,7 +38,7 @@ static void choose_start(sampler *self) {
                                 ? run->observations[onset_draw_index(&self->stream, run->count)]
                                 : run->prior.mean;
         mixture->components[j] =
-            (onset_component){.weight = 1 / count, .mean = mean, .precision = 16 * count};
+            (onset_component){.weight = 1 / count, .mean = mean, .precision = 4};
     }
 }
 
@@ -67,7 +68,8 @@ static onset_status adapt(sampler *self, size_t count, size_t sweeps) {
         components += self->mixture.count;
     }
     onset_jumper_tune(&self->jumper);
-    // A Gibbs update costs more with each component and a jump hardly does, so this keeps a balance.
+    // A Gibbs update costs more with each component and a jump hardly does, so this keeps a
+    // balance.
     self->rounds = onset_larger(components / (2 * sweeps), 1);
     return ONSET_OK;
 }

@@ -7,8 +7,8 @@
 
 typedef struct {
     onset_mixture_prior prior;
-    // With a range of about 1, and in an order such that any first few are a fair sample. With none,
-    // the chains draw from the prior.
+    // With a range of about 1, and in an order such that any first few are a fair sample. With
+    // none, the chains draw from the prior.
     const double *observations;
     size_t count;
     double resolution; // the step that they were rounded to, or 0

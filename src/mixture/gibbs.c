@@ -52,7 +52,8 @@ static void redraw_values(onset_gibbs *gibbs, const onset_mixture *mixture, size
     }
 }
 
-static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, bool is_plain, moments *groups) {
+static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, bool is_plain,
+                     moments *groups) {
     const onset_points *points = gibbs->points;
     const double coarseness = gibbs->resolution * sqrt(onset_mixture_total_precision(mixture));
     const bool redraws = coarseness > (is_plain ? 0 : FINE_ROUNDING);

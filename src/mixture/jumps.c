@@ -26,7 +26,11 @@ static void build_rungs(onset_jumper *jumper) {
 
 void onset_jumper_start(onset_jumper *jumper, const onset_mixture_prior *prior,
                         onset_stream *stream, onset_points *points) {
-    *jumper = (onset_jumper){.prior = prior, .stream = stream, .points = points, .split_or_merge = ONSET_SPLIT, .birth_or_death = ONSET_BIRTH};
+    *jumper = (onset_jumper){.prior = prior,
+                             .stream = stream,
+                             .points = points,
+                             .split_or_merge = ONSET_SPLIT,
+                             .birth_or_death = ONSET_BIRTH};
     jumper->log_mean_constant = -log(2 * M_PI * prior->mean_variance) / 2;
     build_rungs(jumper);
     onset_proposals_fit(&jumper->plain, prior, &jumper->history);
@@ -179,8 +183,8 @@ static double log_split_ratio(const attempt *jump, const family *parts) {
     const double jacobian = whole->weight * precisions /
                             (sqrt(whole->precision * split->weight.part * split->weight.rest) *
                              within * split->precision.part * split->precision.rest);
-    // A split picks one of `count` components, one of `count` + 1 labels, and which of the two parts
-    // takes it. A merge picks one of `count` + 1 components, and then a partner.
+    // A split picks one of `count` components, one of `count` + 1 labels, and which of the two
+    // parts takes it. A merge picks one of `count` + 1 components, and then a partner.
     return log_prior - log_proposal + log(jacobian * (double)(2 * count));
 }
 
@@ -271,8 +275,8 @@ static void note_accepted(onset_jumper *jumper, onset_move move, const attempt *
                                 jump->mixture.count + (move == ONSET_DEATH));
 }
 
-static onset_status try_jump(onset_jumper *jumper, onset_move *next,
-                             onset_mixture *mixture, double *log_likelihood) {
+static onset_status try_jump(onset_jumper *jumper, onset_move *next, onset_mixture *mixture,
+                             double *log_likelihood) {
     static double (*const steps[ONSET_MOVE_COUNT])(attempt *) = {split, merge, birth, death};
     static const onset_move opposites[] = {ONSET_MERGE, ONSET_SPLIT, ONSET_DEATH, ONSET_BIRTH};
     onset_stream *stream = jumper->stream;

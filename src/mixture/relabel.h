@@ -9,7 +9,8 @@
 // Matching takes time cubic in the components, so with many of them only some draws are used.
 size_t onset_mixture_relabel_count(const onset_draw_list *list);
 
-// Copies that many evenly spaced draws of one size to `out`, with labels in the order of their median means.
+// Copies that many evenly spaced draws of one size to `out`, with labels in the order of their
+// median means.
 onset_status onset_mixture_relabel(const onset_draw_list *list, double *out, onset_job *job);
 
 #endif

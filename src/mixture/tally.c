@@ -75,8 +75,10 @@ static void estimate_sizes(const workspace *work, onset_mixture_tally *tally) {
     const double within = fmax(size.variance - size.between * (halves - 1) / halves, 0);
     tally->ess = size.variance > 0 ? fmin(size.variance / (size.error * size.error), draws) : NAN;
     tally->rhat = size.variance > 0 ? sqrt(1 + size.between / within) : NAN;
-    // A size that was seldom or never visited is known no better than to one effective draw.
-    const double least_error = allowed > 1 ? 1 / fmin(tally->ess, draws) : 0;
+    // A size that was seldom or never visited is known no better than to one effective draw. Where
+    // there is no telling how many those are, the usual number of batches stands in.
+    const double effective = isnan(tally->ess) ? sqrt(draws) : tally->ess;
+    const double least_error = allowed > 1 ? 1 / effective : 0;
     for (size_t j = 0; j < run->prior.most; j++) {
         const estimate share = estimate_of(work, &(double){1}, j, 1);
         tally->probabilities[j] = share.mean;

@@ -46,7 +46,8 @@ static inline double onset_relax_gamma(onset_stream *stream, double value, doubl
     if (root <= 0) return value;
     const double next = centre * root * root * root, u = onset_stream_uniform(stream);
     if (u < 1 - 0.0331 * (to * to) * (to * to)) return next;
-    const double log_ratio = (to * to - from * from) / 2 + centre * log(next / value) + value - next;
+    const double log_ratio =
+        (to * to - from * from) / 2 + centre * log(next / value) + value - next;
     return log(u) < log_ratio ? next : value;
 }
 

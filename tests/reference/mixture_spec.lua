@@ -30,26 +30,32 @@ end
 
 for name in ("overlap100 weak100 single100"):gmatch "%S+" do
   for _, weights in ipairs { 1, { 2, 1 } } do
-    it(("chooses between one and two components for %s, with %s weights"):format(name, weights == 1 and "even" or "uneven"), function()
-      local y, wanted = read(name)
-      local result =
-        onset.mixture(y, { max_components = 2, prior = fixed(weights), draws = 6e4, seed = 1 })
-      agrees(result, { 1 - wanted.p_k2, wanted.p_k2 })
-      local factor, log_error = result:bayes_factor(2, 1)
-      close(wanted.log_bayes_factor_21, math.log(factor), 4 * log_error, "log Bayes factor")
+    it(
+      ("chooses between one and two components for %s, with %s weights"):format(
+        name,
+        weights == 1 and "even" or "uneven"
+      ),
+      function()
+        local y, wanted = read(name)
+        local result =
+          onset.mixture(y, { max_components = 2, prior = fixed(weights), draws = 6e4, seed = 1 })
+        agrees(result, { 1 - wanted.p_k2, wanted.p_k2 })
+        local factor, log_error = result:bayes_factor(2, 1)
+        close(wanted.log_bayes_factor_21, math.log(factor), 4 * log_error, "log Bayes factor")
 
-      local one = result:given(1):summary()
-      for _, variable in ipairs { "mean", "precision" } do
-        local found, sd = one[variable .. "[1]"], wanted.given_k1[variable .. "_sd"]
-        close(wanted.given_k1[variable .. "_mean"], found.mean, 4 * found.mcse, variable)
-        close(sd, found.sd, 4 * sd / math.sqrt(2 * found.ess_tail), variable .. "'s sd")
-      end
-      for key, given in pairs { averaged = {}, given_k1 = { 1 }, given_k2 = { 2 } } do
-        for i, density in ipairs(result:density(wanted.predictive.x, given[1])) do
-          close(wanted.predictive[key][i], density, 0.003 * math.sqrt(density), key)
+        local one = result:given(1):summary()
+        for _, variable in ipairs { "mean", "precision" } do
+          local found, sd = one[variable .. "[1]"], wanted.given_k1[variable .. "_sd"]
+          close(wanted.given_k1[variable .. "_mean"], found.mean, 4 * found.mcse, variable)
+          close(sd, found.sd, 4 * sd / math.sqrt(2 * found.ess_tail), variable .. "'s sd")
+        end
+        for key, given in pairs { averaged = {}, given_k1 = { 1 }, given_k2 = { 2 } } do
+          for i, density in ipairs(result:density(wanted.predictive.x, given[1])) do
+            close(wanted.predictive[key][i], density, 0.003 * math.sqrt(density), key)
+          end
         end
       end
-    end)
+    )
   end
 end
 

@@ -40,7 +40,11 @@ return function(y, resolution)
     errors.raise("%s: %d observations are more than the limit of 10 million", OWNER, #y)
   end
   if #y == y:count_missing() then
-    errors.raise("%s: %s", OWNER, #y == 0 and "there are no observations" or "every value is missing")
+    errors.raise(
+      "%s: %s",
+      OWNER,
+      #y == 0 and "there are no observations" or "every value is missing"
+    )
   end
   local survey = errors.check(OWNER, native.mixture_survey(y))
   local range = survey.step > 0 and y:max() - y:min() or 0

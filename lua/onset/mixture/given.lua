@@ -3,6 +3,7 @@ local Fit = require "onset.sample.fit"
 local errors = require "onset.errors"
 local native = require "onset.native"
 local sampler = require "onset.mixture.sampler"
+local text = require "onset.mixture.text"
 
 ---@class onset.MixtureGiven
 ---@field draws onset.Array a row for each, as in src/mixture/draws.h
@@ -63,7 +64,7 @@ return function(result, k)
   for c = 1, result.run.chains do
     chains[c] = rows:slice((c - 1) * length + 1, c * length)
   end
-  local heading = ("given k = %d: %d chains of %d draws %s"):format(k, #chains, length, source)
+  local heading = ("given k = %d: %s %s"):format(k, text.chains(#chains, length), source)
   return {
     draws = draws,
     fit = Fit.new { variables = names, seed = result.seed, chains = chains, heading = heading },

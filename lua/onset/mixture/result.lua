@@ -121,7 +121,12 @@ function Mixture:estimates(k)
   end
   local rows = {}
   for j = 1, size do
-    rows[j] = { component = j, weight = median("weight", j), mean = median("mean", j), sd = median("sd", j) }
+    rows[j] = {
+      component = j,
+      weight = median("weight", j),
+      mean = median("mean", j),
+      sd = median("sd", j),
+    }
   end
   return rows
 end
@@ -152,7 +157,8 @@ end
 ---@return any
 function Mixture:density(x, k)
   local draws = k == nil and checked(self).kept or conditional(self, "density", k).draws
-  local found = errors.check("density", native.mixture_density(draws, standardised(self, "density", x)))
+  local found =
+    errors.check("density", native.mixture_density(draws, standardised(self, "density", x)))
   return (type(x) == "number" and found[1] or found) / self.data.unit
 end
 

@@ -3,8 +3,15 @@ local format = require "onset.format"
 
 local text = {}
 
-local LEAST_SHOWN, MOST_RHAT, LEAST_ESS, LARGEST_ERROR = 0.001, 1.05, 100, 0.02
+local LEAST_SHOWN, MOST_RHAT, LEAST_ESS, LARGEST_ERROR = 0.001, 1.05, 100, 0.03
 local MOVES = { "split", "merge", "birth", "death" }
+
+---@param count integer
+---@param draws integer
+---@return string
+function text.chains(count, draws)
+  return ("%d chain%s of %d draws"):format(count, count == 1 and "" or "s", draws)
+end
 
 --- Rounding keeps the likelihood finite, but cannot make a spike in the data into a normal.
 ---@param result onset.Mixture
@@ -26,14 +33,24 @@ function text.warnings(result)
   local function warn(message, ...) warnings[#warnings + 1] = message:format(...) end
   local largest_error = math.max(table.unpack(result.mcse))
   if largest_error > LARGEST_ERROR and (result.rhat or 1) > MOST_RHAT then
-    warn("The chains have not converged: they disagree about k (R-hat is %.3g). Run for longer.", result.rhat)
-  elseif largest_error > LARGEST_ERROR and (result.ess or 0) < LEAST_ESS then
-    warn("The posterior of k has not converged: it rests on under %d effective draws. Run for longer.", LEAST_ESS)
+    warn(
+      "The chains have not converged: they disagree about k (R-hat is %.3g). Run for longer.",
+      result.rhat
+    )
+  elseif largest_error > LARGEST_ERROR and (result.ess or LEAST_ESS) < LEAST_ESS then
+    warn(
+      "The posterior of k has not converged: it rests on under %d effective draws. Run for longer.",
+      LEAST_ESS
+    )
   end
   -- With only two, the user has asked for a choice between them.
   local last = result.components[most]
   if most > 2 and last > 0.05 and result.prior.components[most] < 1 and result.run.likelihood then
-    warn("k is at its limit of %d with probability %.2g. Raise max_components to allow more.", most, last)
+    warn(
+      "k is at its limit of %d with probability %.2g. Raise max_components to allow more.",
+      most,
+      last
+    )
   end
   if has_spike(result) then
     warn(
@@ -73,9 +90,12 @@ local function run_record(result)
   local data = ("%d observed"):format(#result.series - missing)
     .. (missing > 0 and (", %d missing"):format(missing) or "")
     .. (result.resolution > 0 and ", rounded to " .. format.value(result.resolution) or "")
-  return format.record(("%d chains of %d draws, seed %d"):format(run.chains, run.draws, run.seed), {
+  return format.record(("%s, seed %d"):format(text.chains(run.chains, run.draws), run.seed), {
     { "data", run.likelihood and data or "ignored: these are draws from the prior" },
-    { "mixing", result.ess and ("%.0f effective draws of k, R-hat %.3f"):format(result.ess, result.rhat) },
+    {
+      "mixing",
+      result.ess and ("%.0f effective draws of k, R-hat %.3f"):format(result.ess, result.rhat),
+    },
     { "accepted", #rates > 0 and table.concat(rates, ", ") },
   })
 end

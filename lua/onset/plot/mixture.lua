@@ -12,7 +12,14 @@ local options = require "onset.options"
 ---@field xlabel? string the name of the data
 
 local CHECKS = {
-  kind = options.choice("overview", "density", "components", "trace", "autocorrelation", "membership"),
+  kind = options.choice(
+    "overview",
+    "density",
+    "components",
+    "trace",
+    "autocorrelation",
+    "membership"
+  ),
   k = options.integer(1, require("onset.mixture.prior").MOST_COMPONENTS),
   title = options.string,
   xlabel = options.string,
@@ -152,7 +159,10 @@ return function(result, path, given)
   local chosen = options.read("plot", given, CHECKS)
   local kind = chosen.kind or "overview"
   if kind == "autocorrelation" or (kind == "trace" and chosen.k) then
-    return result:given(chosen.k):plot(path, { kind = kind --[[@as any]], title = chosen.title })
+    return result:given(chosen.k):plot(path, {
+      kind = kind --[[@as any]],
+      title = chosen.title,
+    })
   end
   if kind == "components" and chosen.k then
     errors.raise "plot: the posterior of k covers every model, so it takes no 'k'"
