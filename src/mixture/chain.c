@@ -62,7 +62,7 @@ static onset_status sweep(sampler *self, onset_mixture_draws *kept, size_t *occu
 static onset_status adapt(sampler *self, size_t count, size_t sweeps) {
     size_t components = 0, occupied = 0;
     if (sweeps == 0) return ONSET_OK;
-    self->points.count = count;
+    onset_points_use(&self->points, count);
     for (size_t i = 0; i < sweeps; i++) {
         ONSET_TRY(sweep(self, NULL, &occupied));
         components += self->mixture.count;
@@ -83,7 +83,7 @@ static onset_status warm_up(sampler *self) {
     }
     for (size_t part = 0; part < TUNINGS; part++)
         ONSET_TRY(adapt(self, run->count, (run->warmup + part) / TUNINGS));
-    self->points.count = run->count;
+    onset_points_use(&self->points, run->count);
     self->jumper.counts = (onset_move_counts){0};
     return ONSET_OK;
 }

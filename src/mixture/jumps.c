@@ -309,11 +309,12 @@ static onset_status try_jump(onset_jumper *jumper, onset_move *next, onset_mixtu
 
 // Labels matter where the Dirichlet's parameters differ, and Gibbs updates hardly ever trade them.
 static void try_swap(const onset_jumper *jumper, onset_mixture *mixture) {
+    if (mixture->count < 2) return;
     const size_t a = onset_draw_index(jumper->stream, mixture->count);
     const size_t b = onset_draw_index(jumper->stream, mixture->count);
     const double power = jumper->prior->weights[a] - jumper->prior->weights[b];
-    const onset_component first = mixture->components[a], second = mixture->components[b];
     if (power == 0) return;
+    const onset_component first = mixture->components[a], second = mixture->components[b];
     if (onset_stream_uniform(jumper->stream) >= pow(second.weight / first.weight, power)) return;
     mixture->components[a] = second;
     mixture->components[b] = first;

@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+static size_t padded(size_t count) {
+    return (count / ONSET_POINTS_PADDING + 1) * ONSET_POINTS_PADDING;
+}
+
 onset_status onset_points_create(onset_points *points, size_t capacity) {
-    *points = (onset_points){.count = capacity};
-    points->capacity = (capacity / ONSET_POINTS_PADDING + 1) * ONSET_POINTS_PADDING;
+    *points = (onset_points){.count = capacity, .capacity = padded(capacity)};
     points->values = onset_allocate(points->capacity, sizeof(double));
     points->offsets = onset_allocate(points->capacity, sizeof(double));
     return points->values && points->offsets ? ONSET_OK : ONSET_NO_MEMORY;
@@ -13,13 +16,22 @@ onset_status onset_points_create(onset_points *points, size_t capacity) {
 void onset_points_free(onset_points *points) {
     free(points->values);
     free(points->offsets);
-    for (size_t row = 0; row < ONSET_MOST_ROWS; row++) free(points->rows[row]);
+    onset_points_use(points, 0);
+}
+
+void onset_points_use(onset_points *points, size_t count) {
+    for (size_t row = 0; row < ONSET_MOST_ROWS; row++) {
+        free(points->rows[row]);
+        points->rows[row] = NULL;
+    }
+    points->count = count;
 }
 
 static onset_status assign_row(onset_points *points, onset_component *component, uint32_t row) {
     component->row = row;
     component->is_evaluated = false;
-    if (!points->rows[row]) points->rows[row] = onset_allocate(points->capacity, sizeof(double));
+    if (!points->rows[row])
+        points->rows[row] = onset_allocate(padded(points->count), sizeof(double));
     return points->rows[row] ? ONSET_OK : ONSET_NO_MEMORY;
 }
 

@@ -24,6 +24,9 @@ typedef struct {
 onset_status onset_points_create(onset_points *points, size_t capacity);
 void onset_points_free(onset_points *points);
 
+// Turns to the first `count` points. It drops the rows, which are only as long as they need be.
+void onset_points_use(onset_points *points, size_t count);
+
 // Each gives the log likelihood, up to a constant that lasts until the next refresh. The first
 // starts afresh. The second fills the rows that `proposal` lacks, and spares those of `current`.
 onset_status onset_points_refresh(onset_points *points, onset_mixture *mixture,

@@ -9,7 +9,7 @@ typedef struct {
     double median;
     double commonest; // value
     size_t ties;      // how often that occurs
-    double step;      // of the coarsest grid that holds all, or else the least gap; 0 if none
+    double step;      // of the coarsest grid that holds them, or else the least gap; 0 if none
 } onset_survey;
 
 // Leaves out NaNs, so `ordered` needs room only for the rest. There must be some.

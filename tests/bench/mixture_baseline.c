@@ -1,4 +1,4 @@
-// Richardson and Green's (1997) sampler as they describe it, in plain C, with their default prior:
+// Richardson and Green's (1997) sampler, in plain C, with their default prior:
 // the yardstick for tests/bench/mixture.lua. It reads observations from standard input, and prints
 // the CPU seconds that SWEEPS took and then k after each of them.
 #include <gsl/gsl_randist.h>
@@ -89,7 +89,7 @@ static void erase(int place) {
     for (int i = 0; i < n; i++) z[i] -= z[i] >= place;
 }
 
-// Their equation 11, from `size` components, for the points of components `first` to `last`.
+// A split from `size` components, for the points of components `first` to `last`.
 static double log_split_ratio(component whole, const component pair[2], const double u[3], int size,
                               int first, int last) {
     double sum = 0;
@@ -139,7 +139,7 @@ static void merge(void) {
     erase(j + 1);
 }
 
-// Their equation 12, as corrected in 1998, from `size` components of which `empty` have no points.
+// A birth from `size` components of which `empty` have no points.
 static double log_birth_ratio(double weight, int size, int empty) {
     return n * log1p(-weight) + log((size + 1.0) / (empty + 1)) + log_direction_odds(size);
 }

@@ -145,6 +145,13 @@ describe("rounded data", function()
     assert.are.equal(0, onset.mixture({ 1, 2, 3.5, 6 }, { draws = 10 }).resolution)
   end)
 
+  it("keep their step beside an imputed mean", function()
+    local y = rounded:slice()
+    y[1], y[2], y[3] = y:mean(), y:mean(), y:mean()
+    local result = onset.mixture(y, { draws = 1000, seed = 1 })
+    assert.are.same({ 1, 1 }, { result.resolution, result.mode })
+  end)
+
   it("are refused if they are said to be exact, and collapse", function()
     fails(
       function() onset.mixture(rounded, { resolution = 0, draws = 1e4, seed = 1 }) end,

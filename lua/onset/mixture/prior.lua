@@ -122,7 +122,7 @@ function prior.complete(given, most, data)
     precision_shape = given.precision_shape or 2,
     precision_rate = given.precision_rate,
     rate_shape = not is_fixed and (given.rate_shape or 0.2) or nil,
-    rate_rate = not is_fixed and (given.rate_rate or 10 / data.range ^ 2) or nil,
+    rate_rate = not is_fixed and (given.rate_rate or (10 / data.range ^ 2)) or nil,
   }
 end
 
@@ -132,6 +132,7 @@ end
 ---@return table
 function prior.standardise(complete, data)
   local weights, square = complete.weights, data.unit ^ 2
+  ---@type table<string, any>
   local standard = {
     sizes = native.array(complete.components),
     weights = type(weights) == "table" and native.array(weights)

@@ -16,13 +16,17 @@ local sampler = {}
 
 local MOST_KEPT, MOST_WORK = 100000, 1e12
 
---- By default a run takes about a second, until the data are so many that 250 draws take longer.
+--- About a second's worth, until the observations are so many that 250 draws take longer.
+---@param count integer
+---@return integer
+local function usual_draws(count) return 250 * math.max(1, math.min(100, 60000 // count)) end
+
 ---@param chosen onset.MixtureOptions
 ---@param data onset.MixtureData
 ---@return onset.MixtureRun
 function sampler.plan(chosen, data)
   local count, chains = #data.values, chosen.chains or 4
-  local draws = chosen.draws or 250 * math.max(1, math.min(100, 60000 // count))
+  local draws = chosen.draws or usual_draws(count)
   local warmup = chosen.warmup or math.max(250, math.min(draws // 4, 2500))
   if (count + 100.0) * chains * (draws + warmup) > MOST_WORK then
     errors.raise(

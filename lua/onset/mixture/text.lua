@@ -54,7 +54,8 @@ function text.warnings(result)
   end
   if has_spike(result) then
     warn(
-      "A component is narrower than the rounding of the data, in which %s occurs %d times. They may be discrete, or hold a code for missing values.",
+      "A component is narrower than the rounding of the data, in which %s occurs %d times. "
+        .. "They may be discrete, or hold a code for missing values.",
       format.digits(result.data.commonest),
       result.data.ties
     )

@@ -63,7 +63,7 @@ return {
       if flags[name] then given[name] = flags[name] end
     end
     local result = mixture.fit(column, given)
-    return rawset(result, "lists_members", flags.membership)
+    return rawset(result, "lists_members", flags.membership) -- `fields` sees no flags
   end,
 
   fields = function(result)
