@@ -256,8 +256,8 @@ static double merge(attempt *jump) {
     const size_t place = onset_draw_index(stream, mixture->count);
     lottery chances;
     weigh_partners(mixture, place, &chances);
+    if (!(chances.total > 0)) return -INFINITY; // every overlap has underflowed
     const size_t partner = pick(stream, &chances, mixture->count);
-    if (partner == place) return -INFINITY; // every overlap has underflowed
     const onset_component own = mixture->components[place], other = mixture->components[partner];
     const family parts = own.mean < other.mean ? combine(own, other, &jump->split)
                                                : combine(other, own, &jump->split);

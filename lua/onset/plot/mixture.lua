@@ -105,7 +105,13 @@ local function error_bars(result, last)
   for k = 1, last do
     local probability, reach = result.components[k], 2 * result.mcse[k]
     table.move({ k, k, k }, 1, 3, #x + 1, x)
-    table.move({ math.max(probability - reach, 0), probability + reach, 0 / 0 }, 1, 3, #y + 1, y)
+    table.move(
+      { math.max(probability - reach, 0), math.min(probability + reach, 1), 0 / 0 },
+      1,
+      3,
+      #y + 1,
+      y
+    )
   end
   return { kind = "line", x = x, y = y, colour = "#000000", label = "2 Monte Carlo errors" }
 end
