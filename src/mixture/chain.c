@@ -67,7 +67,7 @@ static onset_status adapt(sampler *self, size_t count, size_t sweeps) {
         ONSET_TRY(sweep(self, NULL, &occupied));
         components += self->mixture.count;
     }
-    onset_jumper_tune(&self->jumper);
+    onset_jumper_tune(&self->jumper, (double)components / (double)sweeps);
     // A Gibbs update costs more with each component and a jump hardly does, so this keeps a
     // balance.
     self->rounds = onset_larger(components / (2 * sweeps), 1);

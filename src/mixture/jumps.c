@@ -3,6 +3,9 @@
 // Tuning learns from the jumps that are common, so some attempts ignore it, to find the rare ones.
 static const double UNTUNED_SHARE = 0.125;
 
+// Narrow splits get up to this share, and half of it where each component has this many points.
+static const double MOST_NARROW_SHARE = 0.75, MANY_POINTS = 1000;
+
 static void build_rungs(onset_jumper *jumper) {
     const onset_mixture_prior *prior = jumper->prior;
     const double shape = prior->precision_shape;
@@ -37,9 +40,13 @@ void onset_jumper_start(onset_jumper *jumper, const onset_mixture_prior *prior,
     jumper->tuned = jumper->plain;
 }
 
-void onset_jumper_tune(onset_jumper *jumper) {
+void onset_jumper_tune(onset_jumper *jumper, double components) {
     onset_proposals_fit(&jumper->tuned, jumper->prior, &jumper->history);
     jumper->history = (onset_jump_history){0};
+    const double each = (double)jumper->points->count / components;
+    jumper->narrow = jumper->tuned;
+    onset_proposals_narrow(&jumper->narrow, each);
+    jumper->narrow_share = MOST_NARROW_SHARE * each / (each + MANY_POINTS);
 }
 
 // The prior of the number of components and their weights.
@@ -220,15 +227,19 @@ static family combine(onset_component lower, onset_component upper, onset_split 
                     .upper = upper};
 }
 
-// Favours the components that overlap most with the one at `place`.
+// Falls with the fourth power of the distance between two components, in units of their spread.
+static double overlap(const onset_component *a, const onset_component *b) {
+    const double gap = a->mean - b->mean, sum = a->precision + b->precision;
+    const double nearness = sum / (sum + gap * gap * a->precision * b->precision);
+    return nearness * nearness;
+}
+
 static void weigh_partners(const onset_mixture *mixture, size_t place, lottery *chances) {
-    const onset_component own = mixture->components[place];
+    const onset_component *components = mixture->components;
     chances->total = 0;
     for (size_t j = 0; j < mixture->count; j++) {
-        const onset_component *other = &mixture->components[j];
-        const double gap = other->mean - own.mean, sum = own.precision + other->precision;
-        const double overlap = sum / (sum + gap * gap * own.precision * other->precision);
-        chances->total += chances->odds[j] = j == place ? 0 : overlap * overlap;
+        chances->odds[j] = j == place ? 0 : overlap(&components[place], &components[j]);
+        chances->total += chances->odds[j];
     }
 }
 
@@ -244,10 +255,10 @@ static double split(attempt *jump) {
     const bool lower_stays = onset_stream_uniform(stream) < 0.5;
     mixture->components[place] = lower_stays ? parts.lower : parts.upper;
     const size_t partner = put_in(stream, mixture, lower_stays ? parts.upper : parts.lower);
-    if (partner == place) place = mixture->count - 1;
+    if (partner == place) place = mixture->count - 1; // displaced
     lottery chances;
     weigh_partners(mixture, place, &chances);
-    return log_ratio + log(chances.odds[partner] / chances.total);
+    return log_ratio + log(overlap(&parts.lower, &parts.upper) / chances.total);
 }
 
 static double merge(attempt *jump) {
@@ -263,7 +274,8 @@ static double merge(attempt *jump) {
                                                : combine(other, own, &jump->split);
     mixture->components[place] = parts.whole;
     take_out(mixture, partner);
-    return -log_split_ratio(jump, &parts) - log(chances.odds[partner] / chances.total);
+    return -log_split_ratio(jump, &parts) -
+           log(overlap(&parts.lower, &parts.upper) / chances.total);
 }
 
 static void note_accepted(onset_jumper *jumper, onset_move move, const attempt *jump) {
@@ -273,6 +285,13 @@ static void note_accepted(onset_jumper *jumper, onset_move move, const attempt *
     else
         onset_history_add_birth(&jumper->history, jump->newborn_weight,
                                 jump->mixture.count + (move == ONSET_DEATH));
+}
+
+// Each set makes a reversible move by itself, so the choice is no part of the ratio.
+static const onset_proposals *choose_proposals(const onset_jumper *jumper) {
+    const double u = onset_stream_uniform(jumper->stream);
+    if (u < UNTUNED_SHARE) return &jumper->plain;
+    return u < UNTUNED_SHARE + jumper->narrow_share ? &jumper->narrow : &jumper->tuned;
 }
 
 static onset_status try_jump(onset_jumper *jumper, onset_move *next, onset_mixture *mixture,
@@ -289,7 +308,7 @@ static onset_status try_jump(onset_jumper *jumper, onset_move *next, onset_mixtu
 
     attempt jump;
     jump.jumper = jumper;
-    jump.proposals = onset_stream_uniform(stream) < UNTUNED_SHARE ? &jumper->plain : &jumper->tuned;
+    jump.proposals = choose_proposals(jumper);
     onset_mixture_copy(&jump.mixture, mixture);
     double log_ratio = -log_size_prior(jumper, mixture), proposed = 0;
     do {

@@ -32,7 +32,8 @@ typedef struct {
     onset_points *points;
     onset_rung rungs[ONSET_MOST_COMPONENTS + 1];
     double log_mean_constant;
-    onset_proposals plain, tuned;
+    onset_proposals plain, tuned, narrow;
+    double narrow_share; // of the attempts
     onset_jump_history history;
     onset_move_counts counts;
     onset_move split_or_merge, birth_or_death; // which of each to try next
@@ -41,8 +42,9 @@ typedef struct {
 void onset_jumper_start(onset_jumper *jumper, const onset_mixture_prior *prior,
                         onset_stream *stream, onset_points *points);
 
-// Fits the proposals to the jumps since the last call. For warm-up only.
-void onset_jumper_tune(onset_jumper *jumper);
+// Fits the proposals to the jumps since the last call, and to the mean number of components. For
+// warm-up only.
+void onset_jumper_tune(onset_jumper *jumper, double components);
 
 // Refreshes the points, and then tries a split or merge and a birth or death, `rounds` times.
 onset_status onset_jump(onset_jumper *jumper, onset_mixture *mixture, size_t rounds);

@@ -44,3 +44,13 @@ void onset_proposals_fit(onset_proposals *proposals, const onset_mixture_prior *
         proposals->newborn[count] = onset_beta_with(shape, sum / size - shape);
     }
 }
+
+// The excess kurtosis has a standard error of sqrt(24 / n). It goes with the fourth power of the
+// distance, and with the square of the difference in precision.
+void onset_proposals_narrow(onset_proposals *proposals, double points_per_component) {
+    const double tolerance = sqrt(24 / (24 + points_per_component));
+    const double shape = fmax(1 / tolerance, 2);
+    proposals->weight = onset_beta_with(1, 1);
+    proposals->distance = onset_beta_with(1, fmax(1.5 * pow(tolerance, -0.25), 1));
+    proposals->precision = onset_beta_with(shape, shape);
+}

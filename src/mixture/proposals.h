@@ -25,6 +25,10 @@ typedef struct {
 void onset_history_add_split(onset_jump_history *history, const onset_split *split);
 void onset_history_add_birth(onset_jump_history *history, double weight, size_t count_after);
 
+// The splits that much data tolerate: those that leave the third and fourth moments nearly as they
+// were. They are too rare to be learnt, and without them a spare component is slow to go.
+void onset_proposals_narrow(onset_proposals *proposals, double points_per_component);
+
 // Matches moments. With no history, splits are Beta(2, 2) and births follow the prior.
 void onset_proposals_fit(onset_proposals *proposals, const onset_mixture_prior *prior,
                          const onset_jump_history *history);

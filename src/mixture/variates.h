@@ -8,9 +8,9 @@
 #include "core/stream.h"
 #include "mixture/model.h"
 
+// The largest uniform is 1 - 2^-53, so the product never rounds up to `count`.
 static inline size_t onset_draw_index(onset_stream *stream, size_t count) {
-    const size_t index = (size_t)(onset_stream_uniform(stream) * (double)count);
-    return index < count ? index : count - 1;
+    return (size_t)(onset_stream_uniform(stream) * (double)count);
 }
 
 // With rate 1, by Marsaglia and Tsang (2000). A small shape would underflow, so there is a floor.

@@ -117,6 +117,13 @@ describe("the posterior of k", function()
     close(math.log(even[3] / even[1]), math.log(factor), 4 * log_error)
   end)
 
+  it("keeps moving when there are much data", function()
+    local y = simulate(20000, { 1, 0, 1 })
+    local result = onset.mixture(y, { max_components = 4, draws = 400, chains = 2, seed = 1 })
+    assert.are.same({ 1, {} }, { result.mode, result:warnings() })
+    assert(result.acceptance.merge > 0.1, result.acceptance.merge)
+  end)
+
   it("finds the components of much data, and an outlier among them", function()
     local y = simulate(6000, { 0.3, -4, 1 }, { 0.5, 0, 1 }, { 0.2, 4, 0.5 })
     y[1] = 1e5
