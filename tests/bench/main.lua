@@ -1,15 +1,23 @@
--- ./dev bench [studies] [series] [particles] [sampling] [setup] [commands]
+-- ./dev bench [PART...]
 package.path = package.path .. ";tests/?.lua"
 local native = require "onset.native"
 local onset = require "onset"
+
+local PARTS = {
+  "studies",
+  "series",
+  "particles",
+  "sampling",
+  "mixture",
+  "setup",
+  "commands",
+}
 
 local threads = onset.threads()
 print(("%s, %d cores; the best of repeated runs\n"):format(native.instruction_set(), threads))
 print(("| %-52s | %9s | %-28s | %7s |"):format("Task", "onset", "Against", "Ratio"))
 print "| --- | --: | --- | --: |"
-for _, name in
-  ipairs(#arg > 0 and arg or { "studies", "series", "particles", "sampling", "setup", "commands" })
-do
+for _, name in ipairs(#arg > 0 and arg or PARTS) do
   onset.threads(threads)
   require("bench." .. name)
 end
