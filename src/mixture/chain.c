@@ -5,6 +5,7 @@
 #include "core/arena.h"
 #include "core/parallel.h"
 #include "mixture/gibbs.h"
+#include "mixture/peaks.h"
 
 enum { SALT = 300, TUNINGS = 4, WORK_BETWEEN_POLLS = 1 << 18 };
 enum { FIRST_SUBSET = 128, SUBSET_GROWTH = 3, MOST_SUBSET_SWEEPS = 2000 };
@@ -16,7 +17,7 @@ typedef struct {
     onset_stream stream;
     onset_points points;
     onset_jumper jumper;
-    onset_gibbs gibbs;
+    onset_mixture_gibbs gibbs;
     onset_mixture mixture;
     size_t rounds; // of jumps in a sweep
     size_t work;   // since the last poll
@@ -48,7 +49,7 @@ static onset_status sweep(sampler *self, onset_mixture_draws *kept, size_t *occu
     ONSET_TRY(onset_jump(&self->jumper, mixture, self->rounds));
     const double rate = onset_draw_rate(&self->stream, &self->run->prior, mixture);
     if (kept) ONSET_TRY(onset_draws_append(kept, mixture, rate));
-    *occupied = onset_gibbs_sweep(&self->gibbs, mixture, rate);
+    *occupied = onset_mixture_sweep(&self->gibbs, mixture, rate);
     if (!(onset_mixture_total_precision(mixture) < MOST_PRECISION))
         return onset_job_refuse(self->job, "a component has collapsed onto one value; give the "
                                            "data's 'resolution', or the prior's 'precision_rate'");
@@ -81,8 +82,12 @@ static onset_status warm_up(sampler *self) {
         const size_t affordable = run->warmup * (run->count / count) / 8;
         ONSET_TRY(adapt(self, count, onset_smaller(affordable, MOST_SUBSET_SWEEPS)));
     }
-    for (size_t part = 0; part < TUNINGS; part++)
+    for (size_t part = 0; part < TUNINGS; part++) {
+        const size_t count = self->mixture.count;
+        if (part > 0 && run->warmup >= TUNINGS && self->jumper.rungs[count].above == count + 1)
+            onset_mixture_add_peak(&self->mixture, &self->points);
         ONSET_TRY(adapt(self, run->count, (run->warmup + part) / TUNINGS));
+    }
     onset_points_use(&self->points, run->count);
     self->jumper.counts = (onset_move_counts){0};
     return ONSET_OK;
@@ -108,12 +113,12 @@ static onset_status run_chain(sampler *self, size_t number, onset_mixture_chain 
     ONSET_TRY(onset_points_create(&self->points, run->count));
     onset_stream_start(&self->stream, (onset_key){run->seed, SALT}, number);
     onset_jumper_start(&self->jumper, &run->prior, &self->stream, &self->points);
-    self->gibbs = (onset_gibbs){.prior = &run->prior,
-                                .stream = &self->stream,
-                                .points = &self->points,
-                                .observations = run->observations,
-                                .resolution = run->resolution};
-    onset_gibbs_start(&self->gibbs);
+    self->gibbs = (onset_mixture_gibbs){.prior = &run->prior,
+                                        .stream = &self->stream,
+                                        .points = &self->points,
+                                        .observations = run->observations,
+                                        .resolution = run->resolution};
+    onset_mixture_gibbs_start(&self->gibbs);
     choose_start(self);
     ONSET_TRY(warm_up(self));
     return draw(self, chain);

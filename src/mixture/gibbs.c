@@ -17,7 +17,7 @@ typedef struct {
     double count, sum, squares;
 } moments;
 
-void onset_gibbs_start(onset_gibbs *gibbs) {
+void onset_mixture_gibbs_start(onset_mixture_gibbs *gibbs) {
     for (size_t i = 0; i < gibbs->points->count; i++) {
         const double shift = gibbs->resolution > 0 ? onset_stream_uniform(gibbs->stream) - 0.5 : 0;
         gibbs->points->values[i] = gibbs->observations[i] + gibbs->resolution * shift;
@@ -25,7 +25,7 @@ void onset_gibbs_start(onset_gibbs *gibbs) {
 }
 
 // Good until the next call.
-static const double *take_uniforms(onset_gibbs *gibbs, size_t count) {
+static const double *take_uniforms(onset_mixture_gibbs *gibbs, size_t count) {
     if (gibbs->uniforms_left < count) {
         for (size_t at = 0; at < ONSET_GIBBS_UNIFORMS; at += ONSET_BLOCK)
             onset_stream_uniforms(gibbs->stream, gibbs->uniforms + at);
@@ -36,7 +36,7 @@ static const double *take_uniforms(onset_gibbs *gibbs, size_t count) {
 }
 
 // A Metropolis step for each value, to anywhere that rounds to its observation.
-static void redraw_values(onset_gibbs *gibbs, const onset_mixture *mixture, size_t first,
+static void redraw_values(onset_mixture_gibbs *gibbs, const onset_mixture *mixture, size_t first,
                           size_t count, const double *labels) {
     double *values = gibbs->points->values + first;
     const double *observations = gibbs->observations + first;
@@ -52,7 +52,7 @@ static void redraw_values(onset_gibbs *gibbs, const onset_mixture *mixture, size
     }
 }
 
-static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, bool is_plain,
+static void allocate(onset_mixture_gibbs *gibbs, const onset_mixture *mixture, bool is_plain,
                      moments *groups) {
     const onset_points *points = gibbs->points;
     const double coarseness = gibbs->resolution * sqrt(onset_mixture_total_precision(mixture));
@@ -73,8 +73,8 @@ static void allocate(onset_gibbs *gibbs, const onset_mixture *mixture, bool is_p
     }
 }
 
-static void update_shape(const onset_gibbs *gibbs, onset_component *component, moments group,
-                         double precision_rate, double correlation) {
+static void update_shape(const onset_mixture_gibbs *gibbs, onset_component *component,
+                         moments group, double precision_rate, double correlation) {
     const onset_mixture_prior *prior = gibbs->prior;
     const double shape = prior->precision_shape + group.count / 2;
     const double rate = precision_rate + group.squares / 2;
@@ -89,8 +89,8 @@ static void update_shape(const onset_gibbs *gibbs, onset_component *component, m
 }
 
 // Dirichlet weights are shares of independent gamma variates, whose total tells nothing about them.
-static void update_weights(const onset_gibbs *gibbs, onset_mixture *mixture, const moments *groups,
-                           double correlation) {
+static void update_weights(const onset_mixture_gibbs *gibbs, onset_mixture *mixture,
+                           const moments *groups, double correlation) {
     const double *shapes = gibbs->prior->weights;
     double total_shape = (double)gibbs->points->count, total = 0;
     for (size_t j = 0; j < mixture->count; j++) total_shape += shapes[j];
@@ -103,7 +103,8 @@ static void update_weights(const onset_gibbs *gibbs, onset_mixture *mixture, con
     for (size_t j = 0; j < mixture->count; j++) mixture->components[j].weight /= total;
 }
 
-size_t onset_gibbs_sweep(onset_gibbs *gibbs, onset_mixture *mixture, double precision_rate) {
+size_t onset_mixture_sweep(onset_mixture_gibbs *gibbs, onset_mixture *mixture,
+                           double precision_rate) {
     moments groups[ONSET_MOST_COMPONENTS];
     memset(groups, 0, mixture->count * sizeof *groups);
     const bool is_plain = gibbs->sweeps++ % PLAIN_PERIOD == 0;

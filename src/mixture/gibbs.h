@@ -18,13 +18,14 @@ typedef struct {
     double resolution;
     size_t sweeps, uniforms_left;
     double uniforms[ONSET_GIBBS_UNIFORMS + ONSET_POINTS_PADDING];
-} onset_gibbs;
+} onset_mixture_gibbs;
 
 // Gives the points their first values.
-void onset_gibbs_start(onset_gibbs *gibbs);
+void onset_mixture_gibbs_start(onset_mixture_gibbs *gibbs);
 
 // Draws allocations, and then weights, means and precisions. The points must hold the mixture's
 // rows, which this leaves stale. Returns the number of components that were given a point.
-size_t onset_gibbs_sweep(onset_gibbs *gibbs, onset_mixture *mixture, double precision_rate);
+size_t onset_mixture_sweep(onset_mixture_gibbs *gibbs, onset_mixture *mixture,
+                           double precision_rate);
 
 #endif

@@ -142,7 +142,7 @@ static double birth(attempt *jump) {
     newborn.precision = onset_draw_gamma(stream, prior->precision_shape) / rate;
     scale_weights(mixture, weight.rest);
     const size_t place = put_in(stream, mixture, newborn);
-    lottery chances;
+    lottery chances = {0};
     weigh_deaths(jump, &chances);
     jump->newborn_weight = weight.part;
     return log_birth_ratio(jump, mixture->count - 1, weight, chances.odds[place] / chances.total);

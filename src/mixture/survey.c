@@ -6,7 +6,7 @@
 
 #include "core/sort.h"
 
-enum { MOST_DIVISIONS = 1000 };
+enum { MOST_DIVISIONS = 1000, FEW_STRAYS = 8 };
 
 // Values this close differ only by the rounding of the arithmetic that made them.
 static double noise_between(double a, double b) { return 4 * DBL_EPSILON * fmax(fabs(a), fabs(b)); }
@@ -27,13 +27,14 @@ static size_t find_levels(const onset_ranked *sorted, size_t count, onset_ranked
 // their grid. Returns how many levels remain.
 static size_t drop_strays(onset_ranked *levels, size_t count, size_t most_ties) {
     const size_t least_ties = 2 + most_ties / 10;
-    size_t common = 0, covered = 0, total = 0;
+    size_t common = 0, covered = 0, total = 0, lone = 0;
     for (size_t i = 0; i < count; i++) {
         total += levels[i].place;
+        lone += levels[i].place == 1;
         common += levels[i].place >= least_ties;
         covered += levels[i].place >= least_ties ? levels[i].place : 0;
     }
-    if (common < 3 || 5 * covered < 4 * total) return count;
+    if (common < 3 || 5 * covered < 4 * total || lone > FEW_STRAYS + total / 100) return count;
     for (size_t i = 0, kept = 0; i < count; i++)
         if (levels[i].place >= least_ties) levels[kept++] = levels[i];
     return common;

@@ -334,3 +334,48 @@ describe("onset.mixture", function()
     fails(function() result:plot(nil, { kind = "densty" }) end, 'did you mean "density"')
   end)
 end)
+
+describe("a mixture of troublesome data", function()
+  local function generate(count, draw)
+    local generator, y = onset.rng(1), {}
+    for i = 1, count do
+      y[i] = draw(generator, i)
+    end
+    return y
+  end
+
+  it("finds a narrow peak inside a wide group", function()
+    local y = generate(
+      20000,
+      function(rng, i) return i <= 300 and rng:normal(1, 0.005) or rng:normal() end
+    )
+    local result = onset.mixture(y, { chains = 2, draws = 40, warmup = 80, seed = 1 })
+    assert.are.equal(0, result.components[1])
+    -- The peak's height, within four standard errors of its count and of its spread.
+    helpers.close(0.015 / 0.005 * 0.399 + 0.238, result:density(1), 4 * 0.1)
+  end)
+
+  it("keeps unrounded groups apart beside rounded ones", function()
+    local y = generate(
+      500,
+      function(rng, i)
+        return i <= 420 and rng:normal(0.5, 1) // 1 or rng:normal(10 + i % 2 * 0.9, 0.05)
+      end
+    )
+    assert.is_true(onset.mixture(y, { draws = 20, warmup = 20, seed = 1 }).resolution < 0.01)
+  end)
+
+  it("says when they cannot answer the question", function()
+    local far = generate(
+      61,
+      function(rng, i) return i == 61 and -9999 or rng:normal(i % 2 * 3.5, 1) end
+    )
+    for text, y in pairs {
+      ["such as %-9999"] = far,
+      ["say little about k"] = { 4.1, 5.3, 4.8, 6.0, 5.1 },
+      ["at most three values"] = generate(50, function(_, i) return i % 2 * 100 end),
+    } do
+      assert.matches(text, tostring(onset.mixture(y, { draws = 4000, seed = 1 })))
+    end
+  end)
+end)

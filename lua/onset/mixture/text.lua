@@ -4,6 +4,7 @@ local format = require "onset.format"
 local text = {}
 
 local LEAST_SHOWN, MOST_RHAT, LEAST_ESS, LARGEST_ERROR = 0.001, 1.05, 100, 0.03
+local FAR, LEAST_FOR_A_MODE = 20, 0.08
 local MOVES = { "split", "merge", "birth", "death" }
 
 ---@param count integer
@@ -26,22 +27,60 @@ local function has_spike(result)
   return false
 end
 
+--- The farthest value, if a few of them stretch the range, and with it the default prior, many times over.
+---@param result onset.Mixture
+---@return number?
+local function far_value(result)
+  local data = result.data
+  if result.prior.mean_variance ~= data.range ^ 2 or #data.values < 10 then return nil end
+  local sorted = result.series:sorted()
+  local few = 1 + #sorted // 20
+  if data.range <= FAR * (sorted[#sorted - few] - sorted[1 + few] + data.resolution) then
+    return nil
+  end
+  return data.middle < data.centre and sorted[1] or sorted[#sorted]
+end
+
+---@param result onset.Mixture
+---@param warn fun(message: string, ...: any)
+local function warn_of_data(result, warn)
+  local data, far = result.data, far_value(result)
+  if data.range > 0 and data.range < 2.5 * data.resolution then
+    warn "The data take at most three values, which is too few to tell normal components apart."
+  end
+  if far then
+    warn(
+      "A few far values, such as %s, widen the default prior, so groups may be merged. "
+        .. "Remove any that are errors, or give the prior's mean_variance.",
+      format.digits(far)
+    )
+  end
+end
+
 ---@param result onset.Mixture
 ---@return string[]
 function text.warnings(result)
   local warnings, most = {}, #result.components
   local function warn(message, ...) warnings[#warnings + 1] = message:format(...) end
-  local largest_error = math.max(table.unpack(result.mcse))
-  if largest_error > LARGEST_ERROR and (result.rhat or 1) > MOST_RHAT then
+  if result.run.likelihood then warn_of_data(result, warn) end
+  -- Rare trips away from one k mix slowly, and hardly matter.
+  local is_in_doubt = math.max(table.unpack(result.mcse)) > LARGEST_ERROR
+    or result.components[result.mode] < 0.8
+  if is_in_doubt and (result.rhat or 1) > MOST_RHAT then
     warn(
       "The chains have not converged: they disagree about k (R-hat is %.3g). Run for longer.",
       result.rhat
     )
-  elseif largest_error > LARGEST_ERROR and (result.ess or LEAST_ESS) < LEAST_ESS then
+  elseif is_in_doubt and (result.ess or LEAST_ESS) < LEAST_ESS then
     warn(
       "The posterior of k has not converged: it rests on under %d effective draws. Run for longer.",
       LEAST_ESS
     )
+  end
+  local is_flat = result.components[result.mode] < LEAST_FOR_A_MODE
+    or result.mode > #result.data.values
+  if is_flat and result.run.likelihood then
+    warn "The data say little about k, so its likeliest value means little."
   end
   -- With only two, the user has asked for a choice between them.
   local last = result.components[most]
@@ -68,16 +107,17 @@ end
 local function sizes_table(result)
   local rows = {}
   for k, probability in ipairs(result.components) do
-    if probability >= LEAST_SHOWN then
+    if math.max(probability, result.occupied[k]) >= LEAST_SHOWN then
       rows[#rows + 1] = {
         k = k,
         probability = ("%.4f"):format(probability),
+        occupied = ("%.4f"):format(result.occupied[k]),
         mcse = ("%.4f"):format(result.mcse[k]),
         bayes_factor = ("%.3g"):format((result:bayes_factor(k, result.mode))),
       }
     end
   end
-  return format.table(rows, { "k", "probability", "mcse", "bayes_factor" })
+  return format.table(rows, { "k", "probability", "mcse", "bayes_factor", "occupied" })
 end
 
 ---@param result onset.Mixture

@@ -26,15 +26,25 @@ local CHECKS = {
 }
 
 local GRID, MOST_BINS, TRACE_POINTS, LEAST_SHOWN, FEW_SIZES = 400, 120, 500, 0.001, 7
+local MOST_IN_FULL = 4 -- components, all of whose variables fit in one picture
 local GREY = "#c4c4c4"
 
---- Evenly spaced points over the data and a margin.
+--- Points over the data and a margin, with more of them on any component that would fall between.
 ---@param result onset.Mixture
+---@param k? integer
 ---@return onset.Array
-local function grid_for(result)
+local function grid_for(result, k)
   local range = result.data.range
   local margin = range > 0 and range / 10 + result.resolution / 2 or 4 * result:estimates()[1].sd
-  return array.sequence(GRID + 1, result.series:min() - margin, (range + 2 * margin) / GRID)
+  local step = (range + 2 * margin) / GRID
+  local x = array.sequence(GRID + 1, result.series:min() - margin, step):totable()
+  for _, part in ipairs(result:estimates(k)) do
+    for i = -20, part.sd < 4 * step and 20 or -21 do
+      local point = part.mean + i * part.sd / 4
+      x[#x + 1] = x[1] < point and point < x[GRID + 1] and point or nil
+    end
+  end
+  return array.from(x):sorted()
 end
 
 --- A histogram with area 1. Each bin holds equally many steps of rounded data, or it would be ragged.
@@ -59,7 +69,7 @@ end
 local PANELS = {}
 
 function PANELS.density(result, chosen)
-  local x, k = grid_for(result), chosen.k
+  local x, k = grid_for(result, chosen.k), chosen.k
   local label = k and ("predictive density, given k = %d"):format(k) or "predictive density"
   local layers = {
     data_bars(result, x),
@@ -82,7 +92,7 @@ function PANELS.density(result, chosen)
 end
 
 function PANELS.membership(result, chosen)
-  local x, layers = grid_for(result), {}
+  local x, layers = grid_for(result, chosen.k), {}
   local shares = result:membership(chosen.k, x)
   for j = 1, shares:width() do
     layers[j] = { kind = "line", x = x, y = shares:column(j), colour = j + 1, label = tostring(j) }
@@ -168,6 +178,7 @@ return function(result, path, given)
     return result:given(chosen.k):plot(path, {
       kind = kind --[[@as any]],
       title = chosen.title,
+      variables = (chosen.k or result.mode) <= MOST_IN_FULL and { "mean", "sd", "weight" } or nil,
     })
   end
   if kind == "components" and chosen.k then
