@@ -1,6 +1,20 @@
 -- Dates and times in ISO 8601, as seconds since 1970.
 local calendar = {}
 
+calendar.DAY_NAMES =
+  { "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday" }
+
+--- The start of 5 January 1970.
+calendar.A_MONDAY = 4 * 86400
+
+local UNITS = {
+  { seconds = 604800, symbol = "w", names = " w week weeks " },
+  { seconds = 86400, symbol = "d", names = " d day days " },
+  { seconds = 3600, symbol = "h", names = " h hr hrs hour hours " },
+  { seconds = 60, symbol = "min", names = " m min mins minute minutes " },
+  { seconds = 1, symbol = "s", names = " s sec secs second seconds " },
+}
+
 local MONTH_LENGTHS = { 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 }
 
 --- With years that start in March, leap days come last.
@@ -88,6 +102,26 @@ end
 ---@return string # with no zone
 function calendar.show(seconds)
   return os.date("!%Y-%m-%dT%H:%M:%S", math.floor(seconds)) --[[@as string]]
+end
+
+---@param text string such as "30m", or "1.5 hours"
+---@return number? seconds
+function calendar.duration(text)
+  local number, name = text:lower():match "^%s*([%d.]+)%s*(%a+)%s*$"
+  for _, unit in ipairs(tonumber(number) and UNITS or {}) do
+    if unit.names:find(" " .. name .. " ", 1, true) then return tonumber(number) * unit.seconds end
+  end
+end
+
+---@param seconds number
+---@return string # in the largest unit that divides it
+function calendar.show_duration(seconds)
+  for _, unit in ipairs(UNITS) do
+    if seconds % unit.seconds == 0 then
+      return ("%.0f %s"):format(seconds / unit.seconds, unit.symbol)
+    end
+  end
+  return ("%g s"):format(seconds)
 end
 
 return calendar

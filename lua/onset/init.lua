@@ -13,6 +13,7 @@ local options = require "onset.options"
 ---@field detector fun(given: onset.DetectorOptions): onset.Detector
 ---@field diagnostics onset.Diagnostics
 ---@field dist onset.Dist
+---@field events onset.EventsModule
 ---@field model fun(given: onset.ModelDefinition): onset.Model
 ---@field plot fun(given: onset.PlotOptions)
 ---@field pool fun(series: onset.Series): onset.Pool
@@ -57,6 +58,7 @@ local PARTS = {
   detector = { "onset.detect", "new" },
   diagnostics = { "onset.diagnostics" },
   dist = { "onset.dist" },
+  events = { "onset.events" },
   model = { "onset.model", "define" },
   plot = { "onset.plot" },
   pool = { "onset.pool", "new" },

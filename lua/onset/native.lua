@@ -75,6 +75,10 @@
 ---@class onset.native.Family
 ---@field constants fun(self: self): onset.Array
 
+---@class onset.native.EventSampler
+---@field typical fun(self: self): counts: onset.Array, bins: onset.Array
+---@field run fun(self: self, model: table, plan: table, show_progress?: function): table?, onset.Failure
+
 ---@class onset.native.Column
 ---@field numbers onset.Array
 ---@field texts table<integer, string> by row, with 0 for the header
@@ -112,6 +116,9 @@
 ---@field autocovariances fun(centred: onset.Array, count: integer): onset.Array
 ---@field f_probability fun(x: number, first: number, second: number): number
 ---@field switchpoint fun(values: onset.Array, family: string, prior: table): table?, onset.Failure
+---@field event_sampler fun(parts: table<string, onset.Array>): onset.native.EventSampler
+---@field pick fun(values: onset.Array, places: onset.Array): onset.Array
+---@field sum_by fun(values: onset.Array, places: onset.Array, count: integer): onset.Array
 ---@field parse_csv fun(text: string, delimiter: string, decimal: string, missing: string, as_text: string): onset.native.Column[]?, onset.Failure
 ---@field decode fun(bytes: string, encoding: string): text: string?, is_complete: boolean
 ---@field replace_file fun(path: string, bytes: string): boolean?, string?

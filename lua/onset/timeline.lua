@@ -95,6 +95,24 @@ function timeline.of_dates(texts)
   )
 end
 
+--- Dates whose labels are written when they are asked for.
+---@param values onset.Array seconds since 1970
+---@param offsets? onset.Array of the zone
+---@return onset.Timeline
+function timeline.of_seconds(values, offsets)
+  local function label(_, position)
+    local offset = offsets and offsets[position]
+    local minutes = offset and math.abs(offset) // 60
+    local zone = offset and ("%s%02d:%02d"):format(offset < 0 and "-" or "+", minutes // 60, minutes % 60)
+    return values[position] and calendar.show(values[position] + (offset or 0)) .. (zone or "")
+  end
+  local labels = setmetatable({}, { __index = label, __len = function() return #values end })
+  return setmetatable(
+    { values = values, offsets = offsets, is_dated = true, labels = labels },
+    Timeline
+  )
+end
+
 --- Text that is not dates serves as labels for evenly spaced positions.
 ---@param time any a series of numbers, a list of strings, a timeline, or nil
 ---@param count integer of observations

@@ -48,6 +48,7 @@ void onset_open_csv(lua_State *L);
 void onset_open_density(lua_State *L);
 void onset_open_detector(lua_State *L);
 void onset_open_diagnostics(lua_State *L);
+void onset_open_events(lua_State *L);
 void onset_open_family(lua_State *L);
 void onset_open_function(lua_State *L);
 void onset_open_graph(lua_State *L);

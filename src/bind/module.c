@@ -12,6 +12,7 @@ static int open_native(lua_State *L) {
     onset_open_density(L);
     onset_open_detector(L);
     onset_open_diagnostics(L);
+    onset_open_events(L);
     onset_open_family(L);
     onset_open_function(L);
     onset_open_graph(L);

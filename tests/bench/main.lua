@@ -1,4 +1,4 @@
--- ./dev bench [studies] [series] [particles] [setup] [commands]
+-- ./dev bench [studies] [series] [particles] [events] [setup] [commands]
 package.path = package.path .. ";tests/?.lua"
 local native = require "onset.native"
 local onset = require "onset"
@@ -7,7 +7,7 @@ local threads = onset.threads()
 print(("%s, %d cores; the best of repeated runs\n"):format(native.instruction_set(), threads))
 print(("| %-52s | %9s | %-28s | %7s |"):format("Task", "onset", "Against", "Ratio"))
 print "| --- | --: | --- | --: |"
-for _, name in ipairs(#arg > 0 and arg or { "studies", "series", "particles", "setup", "commands" }) do
+for _, name in ipairs(#arg > 0 and arg or { "studies", "series", "particles", "events", "setup", "commands" }) do
   onset.threads(threads)
   require("bench." .. name)
 end

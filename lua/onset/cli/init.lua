@@ -17,6 +17,7 @@ Usage: onset [OPTION...]                       start the REPL
        onset COMMAND FILE [OPTION...]          analyse a CSV file; try onset COMMAND --help
 
 Commands:
+  events        unusual periods in periodic counts
   switchpoint   the posterior of one change
 
 Options:

@@ -1,0 +1,141 @@
+-- Settles the overdispersed model by a few short runs: what is normal, how noisy it is, and so how
+-- large an event must be.
+--
+-- Extra variance may be noise, or many small events. Events last from bin to bin and noise does not,
+-- so the residuals of the normal bins decide:
+--   white       the model fits, the shape is free, and events are expected no more often than seen;
+--   clustered   small events hide in the noise, so the shape gets a floor that brings them out;
+--   drifting    the level wanders, which a free shape would cut into events, so it gets a ceiling too.
+local array = require "onset.array"
+local errors = require "onset.errors"
+local native = require "onset.native"
+local pool = require "onset.events.pooling"
+local priors = require "onset.events.priors"
+
+-- What an event adds to a bin, in sds of the background.
+local EVENT_SCALE = 2.5
+local LEAST_SHAPE, MOST_SHAPE = 0.01, 1e6
+
+-- A long series says more in each sweep.
+local PILOT_VISITS, FEWEST_SWEEPS, MOST_SWEEPS, PILOT_SALT = 3e5, 8, 40, 210
+
+-- At the floor, a count of the mean size has a variance of mean + mean^3 / this.
+local FLOOR = 200
+
+-- The z score that shows clustering, and the correlation of neighbours that shows drift.
+local CLUSTERED, DRIFTING = 3, 0.5
+
+-- The upper quartile of chi-squared with one degree of freedom, and how many bins estimate it.
+local QUARTILE, MOST_SAMPLED = 1.323, 1e5
+
+--- The shape at which a quarter of all squared residuals are above their upper quartile.
+---@param bins onset.events.Grid
+---@param rates onset.Array
+---@return number
+local function robust_shape(bins, rates)
+  local count = math.min(#bins.counts, MOST_SAMPLED)
+  local sample = array.sequence(count, 0, #bins.counts / count)
+  local rate = native.pick(rates, native.pick(bins.cells, sample))
+  local residuals = native.pick(bins.counts, sample) - rate
+  local inverses = ((residuals * residuals / QUARTILE - rate) / (rate * rate)):sorted()
+  return 1 / math.max(inverses[(3 * #inverses + 3) // 4] or 0, 1 / MOST_SHAPE)
+end
+
+--- Of the residuals in normal bins.
+---@param bins onset.events.Grid
+---@param found table a run's result
+---@return number z of the products of neighbouring pairs of bins, number correlation of neighbours
+local function persistence(bins, found)
+  local rates, count = found.rates, #bins.counts
+  if count < 8 then return 0, 0 end
+  local residuals = (bins.counts - native.pick(rates, bins.cells))
+    * native.pick((rates + rates * rates / found.shape) ^ -0.5, bins.cells)
+    * (1 - found.bursts - found.drops)
+  local earlier, later = residuals:slice(1, count - 1), residuals:slice(2)
+  local twos = earlier + later
+  local products = twos:slice(1, count - 3) * twos:slice(3)
+  -- Overlapping pairs make the sum's variance 1.5 times that of independent products.
+  return products:sum() / math.sqrt(1.5 * (products * products):sum()),
+    (earlier * later):mean() / (residuals * residuals):mean()
+end
+
+---@param model table
+---@param bins onset.events.Grid
+---@param found table
+local function pool_days(model, bins, found)
+  local normal = 1 - found.bursts - found.drops + 0 * bins.counts
+  local seen = native.sum_by(normal, bins.cells, bins.cell_count)
+  local sums = native.sum_by(normal * bins.counts, bins.cells, bins.cell_count)
+  model.means, model.weights = pool(
+    (sums / (seen + 1e-9)):totable(),
+    seen:totable(),
+    bins.period[#bins.period],
+    found.shape,
+    model.mean
+  )
+end
+
+--- Lowers the prior's rate of starts to twice that of the events that are beyond doubt.
+---@param model table
+---@param bins onset.events.Grid
+---@param found table
+local function expect_fewer_events(model, bins, found)
+  local clear, row = { burst = 1, drop = 1 }, model.transitions
+  for _, event in ipairs(found.events) do
+    if event.evidence > math.log(#bins.counts) then clear[event.kind] = clear[event.kind] + 1 end
+  end
+  local total = row:slice(1, model.states):sum()
+  for state, kind in pairs { [2] = "burst", [3] = model.states == 3 and "drop" or nil } do
+    row[state] = math.min(row[state], 2 * clear[kind] / #bins.counts * total)
+  end
+end
+
+--- Completes the model, and names the kind of noise.
+---@param run onset.events.Run
+---@param model table
+---@param bins onset.events.Grid
+---@param chosen onset.EventsOptions
+---@return "white"|"clustered"|"drifting"
+return function(run, model, bins, chosen)
+  local prior = chosen.prior or {}
+  local limits, salt = prior.shape or {}, PILOT_SALT
+  model.least_shape, model.most_shape = limits.lower or LEAST_SHAPE, limits.upper or MOST_SHAPE
+  if model.least_shape > model.most_shape then
+    errors.raise "onset.events: prior.shape has its 'lower' above its 'upper'"
+  end
+  model.means = native.filled(bins.cell_count, model.mean)
+  local function aim(rates, shape)
+    model.rates, model.shape = rates, math.min(math.max(shape, model.least_shape), model.most_shape)
+    local variances = rates + rates * rates / model.shape
+    model.event_sizes = (prior.event_scale or EVENT_SCALE)
+      * ((variances + variances:mean()) / 2) ^ 0.5
+  end
+  local sweeps = math.min(math.max(PILOT_VISITS // #bins.counts, FEWEST_SWEEPS), MOST_SWEEPS)
+  local function refine()
+    salt = salt + 1
+    local found = run(model, { chains = 1, warmup = sweeps, draws = 2 * sweeps }, salt)
+    if priors.is_flat(chosen) and #bins.period > 1 then pool_days(model, bins, found) end
+    aim(found.rates, found.shape)
+    return found
+  end
+
+  local overall_shape = robust_shape(bins, model.rates)
+  aim(model.rates, overall_shape)
+  refine()
+  local found = refine()
+  local z, correlation = persistence(bins, found)
+  if not (z > CLUSTERED) then
+    if not prior.transitions then expect_fewer_events(model, bins, found) end
+    refine()
+    return "white"
+  end
+  model.least_shape = limits.lower
+    or math.min(math.max(FLOOR / model.mean, LEAST_SHAPE), model.most_shape)
+  if correlation > DRIFTING and not limits.upper then
+    model.most_shape = math.max(overall_shape, model.least_shape)
+  end
+  aim(model.rates, model.shape)
+  refine()
+  refine()
+  return correlation > DRIFTING and "drifting" or "clustered"
+end
