@@ -6,10 +6,14 @@
 #include "core/vector.h"
 #include "events/negative_binomial.h"
 
-enum { STEPS_IN_A_SWEEP = 2 };
+enum { STEPS_IN_A_SWEEP = 2, FEW_VALUES = 2000 };
 
 // The shape of the gamma distribution of what an event adds to a bin's mean.
 static const double EVENT_SHAPE = 5;
+
+// So many of an event's counts may be of any size beyond its mean. Without them, one wild count
+// would sooner bend the background than be called an event.
+static const double WILD_SHARE = 0.01;
 
 // The best step of a random walk in one dimension, in sds, and how often it is taken.
 static const double STEP = 2.4, ACCEPTANCE = 0.44;
@@ -27,15 +31,29 @@ typedef struct {
     double shape_step;
 } own_part;
 
+static double with_wild_counts(double log_probability, double wild_probability) {
+    const double tame = log_probability + log1p(-WILD_SHARE);
+    if (wild_probability == 0) return tame;
+    return log(exp(tame) + WILD_SHARE * wild_probability);
+}
+
 static double event_log_likelihood(const onset_event_model *model, size_t state, size_t pair) {
     const size_t cell = model->series->pairs[pair].cell;
     const double count = onset_pair_count(model->series, pair), rate = model->rates[cell];
     const double size = model->overdispersed.event_sizes[cell], raised = rate + size;
-    const double spread = rate * rate / model->overdispersed.shape + size * size / EVENT_SHAPE;
-    if (state == ONSET_BURST)
-        return onset_negative_binomial_log(count, raised, raised * raised / spread);
+    const double shape = model->overdispersed.shape;
+    const double spread = rate * rate / shape + size * size / EVENT_SHAPE;
+    if (state == ONSET_BURST) {
+        // Never a larger shape than the background's, whose tail would then be the heavier.
+        const double own_shape = fmin(raised * raised / spread, shape), least = ceil(raised);
+        return with_wild_counts(onset_negative_binomial_log(count, raised, own_shape),
+                                count >= least ? least / (count * (count + 1)) : 0);
+    }
     // A drop divides the rate by what a burst multiplies it by.
-    return onset_negative_binomial_log(count, rate * rate / raised, fmax(1, rate * rate / spread));
+    const double lowered = rate * rate / raised, most = floor(lowered);
+    return with_wild_counts(
+        onset_negative_binomial_log(count, lowered, fmax(1, rate * rate / spread)),
+        count <= most ? 1 / (most + 1) : 0);
 }
 
 // Holds the events' likelihoods as multiples of the larger, and in the normal state's place its log.
@@ -244,6 +262,8 @@ static void update(onset_event_chain *chain, double adaptation) {
     count_normal_bins(chain);
     for (size_t repeat = 0; repeat < STEPS_IN_A_SWEEP; repeat++) {
         for (size_t k = 0; k < tree->depth; k++) move_effects(chain, k);
+        // The shape's step costs a logarithm for each distinct count, and large counts all differ.
+        if (repeat > 0 && chain->model->series->value_count > tree->cells + FEW_VALUES) continue;
         const double step = own->shape_step * onset_stream_normal(&chain->stream);
         const bool moved = try_shape(chain, chain->shape * exp(step));
         own->shape_step *= exp(adaptation * (moved - ACCEPTANCE));

@@ -9,7 +9,7 @@
 local array = require "onset.array"
 local errors = require "onset.errors"
 local native = require "onset.native"
-local pool = require "onset.events.pooling"
+local pooling = require "onset.events.pooling"
 local priors = require "onset.events.priors"
 
 -- What an event adds to a bin, in sds of the background.
@@ -24,6 +24,7 @@ local FLOOR = 200
 
 -- The z score that shows clustering, and the correlation of neighbours that shows drift.
 local CLUSTERED, DRIFTING = 3, 0.5
+local STEADY = 0.15
 
 -- The upper quartile of chi-squared with one degree of freedom, and how many bins estimate it.
 local QUARTILE, MOST_SAMPLED = 1.323, 1e5
@@ -41,6 +42,13 @@ local function robust_shape(bins, rates)
   return 1 / math.max(inverses[(3 * #inverses + 3) // 4] or 0, 1 / MOST_SHAPE)
 end
 
+---@param found table a run's result
+---@return onset.Array # by bin, the probability of no event; squared first, as rounding may pass 0
+local function normal_share(found)
+  local share = 1 - found.bursts - found.drops
+  return (share * share) ^ 0.5
+end
+
 --- Of the residuals in normal bins.
 ---@param bins onset.events.Grid
 ---@param found table a run's result
@@ -50,29 +58,16 @@ local function persistence(bins, found)
   if count < 8 then return 0, 0 end
   local residuals = (bins.counts - native.pick(rates, bins.cells))
     * native.pick((rates + rates * rates / found.shape) ^ -0.5, bins.cells)
-    * (1 - found.bursts - found.drops)
+    * normal_share(found)
+  -- Counts that are far steadier than Poisson ones leave only the error of the rates.
+  if (residuals * residuals):mean() < STEADY then return 0, 0 end
+  residuals = residuals - residuals:mean()
   local earlier, later = residuals:slice(1, count - 1), residuals:slice(2)
   local twos = earlier + later
   local products = twos:slice(1, count - 3) * twos:slice(3)
   -- Overlapping pairs make the sum's variance 1.5 times that of independent products.
   return products:sum() / math.sqrt(1.5 * (products * products):sum()),
     (earlier * later):mean() / (residuals * residuals):mean()
-end
-
----@param model table
----@param bins onset.events.Grid
----@param found table
-local function pool_days(model, bins, found)
-  local normal = 1 - found.bursts - found.drops + 0 * bins.counts
-  local seen = native.sum_by(normal, bins.cells, bins.cell_count)
-  local sums = native.sum_by(normal * bins.counts, bins.cells, bins.cell_count)
-  model.means, model.weights = pool(
-    (sums / (seen + 1e-9)):totable(),
-    seen:totable(),
-    bins.period[#bins.period],
-    found.shape,
-    model.mean
-  )
 end
 
 --- Lowers the prior's rate of starts to twice that of the events that are beyond doubt.
@@ -104,6 +99,8 @@ return function(run, model, bins, chosen)
     errors.raise "onset.events: prior.shape has its 'lower' above its 'upper'"
   end
   model.means = native.filled(bins.cell_count, model.mean)
+  local has_like_days = priors.is_flat(chosen) and #bins.period > 1 and bins.period[#bins.period] > 1
+  if has_like_days then pooling.break_ties(bins, model.rates) end
   local function aim(rates, shape)
     model.rates, model.shape = rates, math.min(math.max(shape, model.least_shape), model.most_shape)
     local variances = rates + rates * rates / model.shape
@@ -114,7 +111,9 @@ return function(run, model, bins, chosen)
   local function refine()
     salt = salt + 1
     local found = run(model, { chains = 1, warmup = sweeps, draws = 2 * sweeps }, salt)
-    if priors.is_flat(chosen) and #bins.period > 1 then pool_days(model, bins, found) end
+    if has_like_days then
+      model.means, model.weights = pooling.priors(bins, normal_share(found), found.shape, model.mean)
+    end
     aim(found.rates, found.shape)
     return found
   end

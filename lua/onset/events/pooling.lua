@@ -2,6 +2,8 @@
 -- estimated from how well the days agree, and a cell that plainly differs borrows nothing.
 local native = require "onset.native"
 
+local pooling = {}
+
 local MOST_WEIGHT, PLAIN_DIFFERENCE = 100, 3
 
 --- Each day as its own total, spread over the profile of its group.
@@ -58,23 +60,51 @@ local function best_means(rates, seen, days)
   return best, days == 7 and 2 or 1
 end
 
----@param rates number[] by cell: its mean count outside events
----@param seen number[] by cell: its number of counts
----@param days integer in the period
+--- Each cell's number of counts and their mean.
+---@param bins onset.events.Grid
+---@param weights onset.Array|number by bin
+---@return number[] rates, number[] seen
+local function cell_means(bins, weights)
+  local seen = native.sum_by(weights + 0 * bins.counts, bins.cells, bins.cell_count)
+  local sums = native.sum_by(weights * bins.counts, bins.cells, bins.cell_count)
+  return (sums / (seen + 1e-9)):totable(), seen:totable()
+end
+
+--- Two counts cannot say which of them is normal, so like days decide where to start between them.
+---@param bins onset.events.Grid
+---@param starts onset.Array by cell; changed in place
+function pooling.break_ties(bins, starts)
+  if #bins.counts - bins.counts:count_missing() >= 3 * bins.cell_count then return end
+  local rates, seen = cell_means(bins, 1)
+  local means = best_means(starts:totable(), seen, bins.period[#bins.period])
+  local offsets = bins.counts - native.pick(native.array(rates), bins.cells)
+  local squares = native.sum_by(offsets * offsets, bins.cells, bins.cell_count)
+  for cell, mean in ipairs(means) do
+    local reach = math.sqrt(squares[cell] / 2)
+    if seen[cell] == 2 and reach > 0.1 then
+      starts[cell] = math.min(math.max(mean, rates[cell] - reach), rates[cell] + reach)
+    end
+  end
+end
+
+---@param bins onset.events.Grid
+---@param normal onset.Array by bin: the probability of no event
 ---@param shape number of the background
 ---@param overall number the mean count
 ---@return onset.Array means, onset.Array weights of gamma priors
-return function(rates, seen, days, shape, overall)
+function pooling.priors(bins, normal, shape, overall)
+  local days, rates, seen = bins.period[#bins.period], cell_means(bins, normal)
   local means, group_count = best_means(rates, seen, days)
   local function noise(cell, rate) return (rate + rate * rate / shape) / seen[cell] end
   local excess, size = 0, 0
   for cell, mean in ipairs(means) do
     if seen[cell] > 0 then
-      excess = excess + (rates[cell] - mean) ^ 2 * days / (days - group_count) - noise(cell, mean)
-      size = size + mean * mean
+      local square = (rates[cell] - mean) ^ 2 * days / (days - group_count)
+      excess = excess + seen[cell] * (square - noise(cell, mean))
+      size = size + seen[cell] * mean * mean
     end
   end
-  local weight = math.max(1 / math.max(excess / size, 1 / MOST_WEIGHT), 1)
+  local weight = math.max(1 / math.max(excess / (size + 1e-9), 1 / MOST_WEIGHT), 1)
   local weights = native.filled(#means, weight)
   for cell, mean in ipairs(means) do
     local rate = rates[cell]
@@ -85,3 +115,5 @@ return function(rates, seen, days, shape, overall)
   end
   return native.array(means), weights
 end
+
+return pooling

@@ -28,7 +28,8 @@ local priors = require "onset.events.priors"
 ---@field drop onset.Array
 ---@field excess onset.Array the count less the rate, times the probability; 0 where missing
 ---@field imputed onset.Array the counts, with the rate in their gaps
----@field bins { time: onset.Array, counts: onset.Array, rate: onset.Array, probability: onset.Array, imputed: onset.Array }
+---@field bins table<string, onset.Array> time, counts, rate, probability, burst, drop and imputed
+---@field bin_of? onset.Array each position's place in those, from 0, if some bins have no row
 ---@field profile onset.Array the rate in each cell of the period
 ---@field profile_sd onset.Array
 ---@field effects { base: number, [integer]: onset.Array } for each cycle; their product is the profile
@@ -264,8 +265,11 @@ function result.new(found, data, chosen, run)
       counts = bins.counts,
       rate = rate,
       probability = probability,
+      burst = found.bursts,
+      drop = found.drops,
       imputed = imputed,
     },
+    bin_of = bins.bin_of,
     profile = found.rates,
     profile_sd = found.rate_variances ^ 0.5,
     effects = effects_of(found.rates, bins.period),
@@ -281,6 +285,9 @@ function result.new(found, data, chosen, run)
     timeline = data.timeline,
   }
   self.fit, self.transitions = fit_of(found.draws, run, chosen.seed)
+  if #bins.counts < 3 * bins.cell_count then
+    self.notes[#self.notes + 1] = "With under three cycles, a burst in one may really be a drop in another."
+  end
   local has_floor = run.noise and run.noise ~= "white" and not (chosen.prior.shape or {}).lower
   if has_floor and found.shape < 1.25 * run.model.least_shape then
     self.notes[#self.notes + 1] = "The shape is held at a floor, to bring out small events. "

@@ -36,7 +36,7 @@ local MOST_COUNT = { overdispersed = 1e15, classic = 1e6 }
 local MOST_DEPTH, MOST_KEPT = 20, 1e6
 
 -- The default number of draws keeps a chain to about so many visits of a bin.
-local VISITS, FEWEST_DRAWS, MOST_DRAWS, WARMUP = 1e7, 50, 500, 30
+local VISITS, FEWEST_DRAWS, MOST_DRAWS, WARMUP = 6e6, 50, 400, 30
 
 local cycle = options.integer(1, 1e6)
 local cycles = options.either(cycle, options.list(cycle))
@@ -179,13 +179,14 @@ function setup.sampler(bins, chosen)
   local mean = math.max(bins.counts:sum(), 1) / observed
   local states = chosen.drops == false and 2 or 3
   local typical, seen = sampler:typical()
+  local rates = first_rates(typical, seen, mean)
   local base, event = prior.base or {}, prior.event or {}
   local model = {
     is_classic = chosen.model == "classic",
     states = states,
     transitions = priors.transitions(prior, states, bins),
-    rates = first_rates(typical, seen, mean),
-    mean = mean,
+    rates = rates,
+    mean = math.min(mean, 2 * rates:mean()), -- one wild count must not set the scale
     base_shape = base.shape or 1,
     base_rate = base.rate or 1,
     event_shape = event.shape or 5,

@@ -27,12 +27,14 @@ local MOST_DAYS, LEAST_MARGIN = 7, 24
 ---@param rank? integer
 ---@return integer first, integer last
 local function window(result, rank)
-  if not rank then return 1, #result.counts end
+  if not rank then return 1, #result.bins.counts end
   local event = result.events[rank]
     or errors.raise("plot: there is no event %d, of %d", rank, #result.events)
   local day = #result.period > 1 and #result.profile // result.period[#result.period] or 0
-  local margin = math.max(day, event.last - event.first, LEAST_MARGIN)
-  return math.max(event.first - margin, 1), math.min(event.last + margin, #result.counts)
+  local function bin_of(row) return result.bin_of and math.floor(result.bin_of[row]) + 1 or row end
+  local first, last = bin_of(event.first), bin_of(event.last)
+  local margin = math.max(day, last - first, LEAST_MARGIN)
+  return math.max(first - margin, 1), math.min(last + margin, #result.bins.counts)
 end
 
 ---@param result onset.Events
@@ -40,12 +42,14 @@ end
 ---@return onset.plot.Panel[]
 local function series_panels(result, chosen)
   local line, first, last = result.timeline, window(result, chosen.event)
-  local x = (line.offsets and line.values + line.offsets or line.values):slice(first, last)
-  local marked = { burst = result.counts * (0 / 0), drop = result.counts * (0 / 0) }
-  for _, event in ipairs(result.events) do
-    for row = event.first, event.last do
-      marked[event.kind][row] = result.counts[row]
+  local bins = result.bins
+  local x = bins.time:slice(first, last)
+  local function counts_in(probabilities)
+    local counts = bins.counts:slice()
+    for bin = first, last do
+      if probabilities[bin] <= 0.5 then counts[bin] = 0 / 0 end
     end
+    return counts
   end
   local function layer(y, label, colour)
     return { kind = "line", x = x, y = y:slice(first, last), label = label, colour = colour }
@@ -53,17 +57,17 @@ local function series_panels(result, chosen)
   local panels = {
     {
       layers = {
-        layer(result.counts, "counts", GREY),
-        layer(result.rate, "normal rate", BLUE),
-        layer(marked.burst, "burst", ORANGE),
-        layer(marked.drop, "drop", GREEN),
+        layer(bins.counts, "counts", GREY),
+        layer(bins.rate, "normal rate", BLUE),
+        layer(counts_in(bins.burst), "burst", ORANGE),
+        layer(counts_in(bins.drop), "drop", GREEN),
       },
       title = chosen.title,
       ylabel = chosen.ylabel or "count",
       y_range = { 0 },
     },
     {
-      layers = { layer(result.burst, "burst", ORANGE), layer(result.drop, "drop", GREEN) },
+      layers = { layer(bins.burst, "burst", ORANGE), layer(bins.drop, "drop", GREEN) },
       ylabel = "probability",
       y_range = { 0, 1.05 },
     },
@@ -72,6 +76,7 @@ local function series_panels(result, chosen)
     line:axis(panel)
     panel.x_range, panel.is_dated = { x:min(), x:max() }, result.is_dated
   end
+  panels[1].xlabel = nil
   return panels
 end
 
@@ -128,7 +133,7 @@ function plot.comparison(comparison, path, given)
       layers = { { kind = "bars", x = array.sequence(#gaps), y = gaps } },
       title = chosen.title,
       x_names = names,
-      x_range = { 0.5, #names + 0.5 },
+      x_range = { 0, #names + 1 },
       xlabel = "days, profiles",
       ylabel = "log marginal likelihood, less the best",
     },
