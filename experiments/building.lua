@@ -27,9 +27,11 @@ local function simulated()
   local rng, events, times, known = onset.rng(1), {}, {}, {}
   for k = 0, 29 do
     local first = 336 * (k // 2) + 48 * (k % 2 * 3 + rng:integer(0, 1)) + rng:integer(18, 32)
-    events[k + 1] = { first = first, last = first + rng:integer(4, 8), factor = rng:uniform(1.8, 3) }
+    events[k + 1] =
+      { first = first, last = first + rng:integer(4, 8), factor = rng:uniform(1.8, 3) }
   end
-  local made = onset.events.simulate { cycles = 15, rate = 4, shape = 20, events = events, seed = 1 }
+  local made =
+    onset.events.simulate { cycles = 15, rate = 4, shape = 20, events = events, seed = 1 }
   for bin = 1, #made.counts do
     times[bin] = os.date("!%Y-%m-%dT%H:%M:%S", 1704067200 + 1800 * (bin - 1))
   end
@@ -71,7 +73,10 @@ local function by_surprise()
       chance[row] = count * math.log(mean) - mean - onset.math.lgamma(count + 1)
     end
   end
-  table.sort(rows, function(a, b) return chance[a] < chance[b] or chance[a] == chance[b] and a < b end)
+  table.sort(
+    rows,
+    function(a, b) return chance[a] < chance[b] or chance[a] == chance[b] and a < b end
+  )
   return rows
 end
 
@@ -106,7 +111,9 @@ if #known > 0 then
   print(("\nKnown events found, of %d:\n top  onset  threshold"):format(#known))
   for _, top in ipairs { #known, 2 * #known, 3 * #known } do
     local largest = table.move(result.events, 1, top, 1, {})
-    print(("%4d  %5d  %9d"):format(top, met(known, largest), met(known, threshold(surprising, top))))
+    print(
+      ("%4d  %5d  %9d"):format(top, met(known, largest), met(known, threshold(surprising, top)))
+    )
   end
 else
   local spans = {}

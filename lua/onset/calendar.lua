@@ -104,6 +104,15 @@ function calendar.show(seconds)
   return os.date("!%Y-%m-%dT%H:%M:%S", math.floor(seconds)) --[[@as string]]
 end
 
+--- Clocks change on a weekend night, in spring or autumn.
+---@param seconds number on the local clock
+---@return boolean
+function calendar.may_change_clocks(seconds)
+  local date = os.date("!*t", math.floor(seconds) + 3600)
+  local is_season = date.month >= 2 and date.month <= 4 or date.month >= 9 and date.month <= 11
+  return is_season and date.hour <= 4 and (date.wday == 1 or date.wday >= 6)
+end
+
 ---@param text string such as "30m", or "1.5 hours"
 ---@return number? seconds
 function calendar.duration(text)

@@ -103,7 +103,8 @@ function timeline.of_seconds(values, offsets)
   local function label(_, position)
     local offset = offsets and offsets[position]
     local minutes = offset and math.abs(offset) // 60
-    local zone = offset and ("%s%02d:%02d"):format(offset < 0 and "-" or "+", minutes // 60, minutes % 60)
+    local zone = offset
+      and ("%s%02d:%02d"):format(offset < 0 and "-" or "+", minutes // 60, minutes % 60)
     return values[position] and calendar.show(values[position] + (offset or 0)) .. (zone or "")
   end
   local labels = setmetatable({}, { __index = label, __len = function() return #values end })

@@ -66,13 +66,14 @@ static int new_sampler(lua_State *L) {
     }
     self->tree.depth = parts->count;
     const size_t days = self->tree.levels[0].parts;
-    onset_status status = onset_tree_build(&self->tree, places_field(L, 1, "day_groups", days, days),
-                                           places_field(L, 1, "profile_groups", days, days));
+    onset_status status =
+        onset_tree_build(&self->tree, places_field(L, 1, "day_groups", days, days),
+                         places_field(L, 1, "profile_groups", days, days));
     if (status == ONSET_OK)
-        status = onset_count_series_build(
-            &self->series, counts->data,
-            places_field(L, 1, "cells", counts->count, self->tree.cells), counts->count,
-            self->tree.cells);
+        status =
+            onset_count_series_build(&self->series, counts->data,
+                                     places_field(L, 1, "cells", counts->count, self->tree.cells),
+                                     counts->count, self->tree.cells);
     return onset_call_finish(L, &(onset_job){0}, status, 1);
 }
 
@@ -114,7 +115,9 @@ static onset_event_model read_model(lua_State *L, int table, const event_sampler
         model.overdispersed.most_shape = onset_number_field(L, table, "most_shape");
         model.overdispersed.means = numbers_field(L, table, "means", cells);
         const bool has_weights = onset_flag_field(L, table, "weights");
-        model.overdispersed.weights = has_weights ? numbers_field(L, table, "weights", self->tree.effects) : self->tree.pseudo_counts;
+        model.overdispersed.weights = has_weights
+                                          ? numbers_field(L, table, "weights", self->tree.effects)
+                                          : self->tree.pseudo_counts;
         model.overdispersed.event_sizes = numbers_field(L, table, "event_sizes", cells);
     }
     return model;
@@ -207,8 +210,7 @@ static int sum_by(lua_State *L) {
 }
 
 void onset_open_events(lua_State *L) {
-    static const luaL_Reg methods[] = {
-        {"typical", typical}, {"run", run}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"typical", typical}, {"run", run}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
         {"event_sampler", new_sampler}, {"pick", pick}, {"sum_by", sum_by}, {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);

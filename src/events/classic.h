@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     onset_classic_values drawn, conditional; // the latest draw, and what it came from
-    double *sums;    // by cell, of the Poisson parts
-    double *lacking; // how many fewer counts each cell has than the fullest
+    double *sums;                            // by cell, of the Poisson parts
+    double *lacking;                         // how many fewer counts each cell has than the fullest
     double *effects;
 } onset_classic_chain;
 

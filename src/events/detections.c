@@ -18,11 +18,14 @@ bool onset_next_detection(const onset_event_model *model, const onset_event_post
         const size_t pair = series->pair_of[bin];
         if (pair == series->pair_count) continue;
         const size_t cell = series->pairs[pair].cell;
-        const double rate = posterior->rates[cell];
+        const double count = onset_pair_count(series, pair), rate = posterior->rates[cell];
         found->last = bin;
-        found->observed += onset_pair_count(series, pair);
+        found->observed += count;
         found->expected += rate;
         found->variance += rate + rate * rate / posterior->shape + posterior->rate_variances[cell];
+        // A doubtful bin at an event's edge may owe its excess to noise.
+        found->variance +=
+            probabilities[bin] * (1 - probabilities[bin]) * (count - rate) * (count - rate);
         found->probability = fmax(found->probability, probabilities[bin]);
         found->evidence +=
             model->background->log_ratio(model, found->state, pair, rate, posterior->shape);

@@ -24,8 +24,8 @@ typedef struct {
     } classic;
     struct {
         double shape, least_shape, most_shape; // a first estimate, and the limits of the prior
-        const double *means;   // by cell: what the effects multiply
-        const double *weights; // by effect: the shape of its prior
+        const double *means;                   // by cell: what the effects multiply
+        const double *weights;                 // by effect: the shape of its prior
         const double *event_sizes;             // by cell: the mean that a burst adds
     } overdispersed;
 } onset_event_model;

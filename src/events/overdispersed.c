@@ -56,7 +56,8 @@ static double event_log_likelihood(const onset_event_model *model, size_t state,
         count <= most ? 1 / (most + 1) : 0);
 }
 
-// Holds the events' likelihoods as multiples of the larger, and in the normal state's place its log.
+// Holds the events' likelihoods as multiples of the larger, and in the normal state's place its
+// log.
 static void prepare(const onset_event_model *model, onset_by_state *prepared) {
     for (size_t pair = 0; pair < model->series->pair_count; pair++) {
         const double burst = event_log_likelihood(model, ONSET_BURST, pair);
@@ -71,14 +72,9 @@ static void lay_out(onset_event_chain *chain, onset_arena *arena) {
     const onset_event_model *model = chain->model;
     own_part own = {0};
     double **by_effect[] = {&own.effects, &own.steps, &own.gains, &own.trials, &own.thresholds};
-    double **by_cell[] = {&own.bins,
-                          &own.sums,
-                          &own.trial_rates,
-                          &own.by_cell,
-                          &own.terms.slopes,
-                          &own.terms.offsets,
-                          &own.trial_terms.slopes,
-                          &own.trial_terms.offsets};
+    double **by_cell[] = {
+        &own.bins,         &own.sums,          &own.trial_rates,        &own.by_cell,
+        &own.terms.slopes, &own.terms.offsets, &own.trial_terms.slopes, &own.trial_terms.offsets};
     double **by_value[] = {&own.value_bins, &own.coefficients, &own.trial_coefficients, &own.spare};
     for (size_t i = 0; i < sizeof by_effect / sizeof *by_effect; i++)
         *by_effect[i] = onset_arena_numbers(arena, model->tree->effects);
@@ -204,8 +200,7 @@ static void propose_effects(onset_event_chain *chain, size_t k) {
     onset_vector()->exp(own->trials + first, own->steps + first, end - first);
     onset_vector()->quick_log(own->thresholds + first, own->thresholds + first, end - first);
     for (size_t i = first; i < end; i++)
-        own->thresholds[i] -=
-            weights[i] * (own->steps[i] - own->effects[i] * (own->trials[i] - 1));
+        own->thresholds[i] -= weights[i] * (own->steps[i] - own->effects[i] * (own->trials[i] - 1));
 }
 
 // The effects of a level have no cell in common, so all take their steps at once.

@@ -1,7 +1,7 @@
-// A likelihood is a sum over the event's own count i. The terms have one peak, so a sum starts there
-// and works outwards. Sums for neighbouring counts obey three-term recurrences, which follow from
-// the generating functions, so a whole cell needs only two of them. Each recurrence is run in the
-// direction in which the wanted solution dominates.
+// A likelihood is a sum over the event's own count i. The terms have one peak, so a sum starts
+// there and works outwards. Sums for neighbouring counts obey three-term recurrences, which follow
+// from the generating functions, so a whole cell needs only two of them. Each recurrence is run in
+// the direction in which the wanted solution dominates.
 #include "events/split.h"
 
 #include "events/dirichlet.h"

@@ -7,7 +7,9 @@ local threads = onset.threads()
 print(("%s, %d cores; the best of repeated runs\n"):format(native.instruction_set(), threads))
 print(("| %-52s | %9s | %-28s | %7s |"):format("Task", "onset", "Against", "Ratio"))
 print "| --- | --: | --- | --: |"
-for _, name in ipairs(#arg > 0 and arg or { "studies", "series", "particles", "events", "setup", "commands" }) do
+for _, name in
+  ipairs(#arg > 0 and arg or { "studies", "series", "particles", "events", "setup", "commands" })
+do
   onset.threads(threads)
   require("bench." .. name)
 end

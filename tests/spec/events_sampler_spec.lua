@@ -159,7 +159,8 @@ describe("the classic sampler", function()
     end
   end)
 
-  local week = onset.events.simulate { period = { 4, 7 }, cycles = 3, events = {}, seed = 2 }.counts
+  local week =
+    onset.events.simulate({ period = { 4, 7 }, cycles = 3, events = {}, seed = 2 }).counts
   local sums = {}
   for t, n in ipairs(week) do
     sums[(t - 1) % 28 + 1] = (sums[(t - 1) % 28 + 1] or 0) + n
@@ -186,7 +187,11 @@ describe("the classic sampler", function()
     for _, sum in ipairs(sums) do
       evidence = evidence + lgamma(0.5 + sum) - lgamma(0.5)
     end
-    local given = without_events({ 2, 2, 7 }, { 0.5, 1, 2 }, { days = "separate", profiles = "separate" })
+    local given = without_events(
+      { 2, 2, 7 },
+      { 0.5, 1, 2 },
+      { days = "separate", profiles = "separate" }
+    )
     local found = onset.events(week, given)
     for cell, sum in ipairs(sums) do
       local mean = (1 + total) / (1 + #week) * 28 * (0.5 + sum) / (14 + total)
@@ -197,8 +202,10 @@ describe("the classic sampler", function()
   end)
 
   it("pools the counts and pseudo-counts of tied days", function()
-    local found =
-      onset.events(week, without_events({ 4, 7 }, { 1, 5 }, { days = "weekend", profiles = "common" }))
+    local found = onset.events(
+      week,
+      without_events({ 4, 7 }, { 1, 5 }, { days = "weekend", profiles = "common" })
+    )
     local total, weekend, first_slot = week:sum(), 0, 0
     for cell, sum in ipairs(sums) do
       weekend = weekend + (cell > 20 and sum or 0)
@@ -242,8 +249,13 @@ end)
 describe("the overdispersed sampler", function()
   for _, mean in ipairs { 6, 3000 } do
     it("matches quadrature at a mean of " .. mean, function()
-      local counts =
-        onset.events.simulate { rate = { mean }, cycles = 30, shape = 4, events = {}, seed = 6 }.counts
+      local counts = onset.events.simulate({
+        rate = { mean },
+        cycles = 30,
+        shape = 4,
+        events = {},
+        seed = 6,
+      }).counts
       local scale, total, rates, log_shapes, peak = counts:mean(), 0, 0, 0, nil
       local function log_density(rate, shape)
         local sum = math.log(rate) - rate / scale

@@ -66,7 +66,7 @@ describe("onset.events", function()
 
   it("takes low, overdispersed counts for noise", function()
     for seed = 1, 6 do
-      local found = find(simulate { rate = 5, shape = 5, events = {}, seed = seed }.counts)
+      local found = find(simulate({ rate = 5, shape = 5, events = {}, seed = seed }).counts)
       assert(#found.events <= 5 and found.noise == "white")
     end
   end)
@@ -76,7 +76,7 @@ describe("onset.events", function()
     for first = 20, 3900, 35 do
       small[#small + 1] = { first = first, last = first + 7, factor = 1.6 }
     end
-    local counts = simulate { rate = 5, shape = 8, events = small, seed = 1 }.counts
+    local counts = simulate({ rate = 5, shape = 8, events = small, seed = 1 }).counts
     local found = find(counts)
     assert(found.noise == "clustered" and tostring(found):find "floor")
     local lifted = find(counts, { period = WEEK, prior = { shape = { lower = 1 } } })
@@ -85,7 +85,7 @@ describe("onset.events", function()
 
   it("does not cut a wandering level into events", function()
     local rng, level, counts = onset.rng(1), 0, {}
-    for t, rate in ipairs(simulate { rate = 1e4, events = {} }.rate) do
+    for t, rate in ipairs(simulate({ rate = 1e4, events = {} }).rate) do
       level = 0.95 * level + 0.02 * rng:normal()
       counts[t] = rng:poisson(rate * math.exp(level))
     end
@@ -94,7 +94,8 @@ describe("onset.events", function()
   end)
 
   it("gives intervals that hold the extra count", function()
-    local counts, rng, added = simulate { rate = 50, shape = 30, events = {}, seed = 8 }.counts, onset.rng(1), {}
+    local counts, rng, added =
+      simulate({ rate = 50, shape = 30, events = {}, seed = 8 }).counts, onset.rng(1), {}
     for first = 30, #counts - 10, 41 do
       added[#added + 1] = { first = first, last = first + 3, size = 0 }
       for t = first, first + 3 do
@@ -110,7 +111,7 @@ describe("onset.events", function()
   end)
 
   it("learns a weekly habit of one day, and flags one wild count", function()
-    local counts = simulate { rate = 3, events = {}, seed = 3 }.counts
+    local counts = simulate({ rate = 3, events = {}, seed = 3 }).counts
     for t = 4, #counts, 336 do
       counts[t] = counts[t] + 25
     end
@@ -148,7 +149,9 @@ describe("onset.events", function()
 
   it("gives one result for a seed, on any number of threads", function()
     for _, model in ipairs { "overdispersed", "classic" } do
-      local function run() return find(hourly.counts, { period = { 24, 7 }, model = model, chains = 3 }) end
+      local function run()
+        return find(hourly.counts, { period = { 24, 7 }, model = model, chains = 3 })
+      end
       local one, three = helpers.with_threads(1, run), helpers.with_threads(3, run)
       assert.are.same(one.events, three.events)
       assert.are.same(one.rate:totable(), three.rate:totable())
@@ -201,28 +204,33 @@ describe("times", function()
 
   for _, has_zone in ipairs { false, true } do
     for name, shift in pairs { repeats = -1, skips = 1 } do
-      it(("follow a clock that %s an hour, %s zones"):format(name, has_zone and "with" or "without"), function()
-        local counts, times = {}, {}
-        for t = 1, 830 do
-          local offset = t > 483 and shift or 0 -- at 03:00 on the third Sunday
-          counts[t] = hourly.counts[t + offset]
-          times[t] = date(MONDAY + (t - 1 + offset) * HOUR)
-            .. (has_zone and ("+%02d:00"):format(2 + offset) or "")
+      it(
+        ("follow a clock that %s an hour, %s zones"):format(name, has_zone and "with" or "without"),
+        function()
+          local counts, times = {}, {}
+          for t = 1, 830 do
+            local offset = t > 483 and shift or 0 -- at 03:00 on the third Sunday
+            counts[t] = hourly.counts[t + offset]
+            times[t] = date(MONDAY + (t - 1 + offset) * HOUR)
+              .. (has_zone and ("+%02d:00"):format(2 + offset) or "")
+          end
+          local found = find(counts, { time = times })
+          assert(#found.events <= 2 and found.events[1].first == BURST.first)
+          assert.are.equal(found.rate[8], found.rate[8 + 4 * 168 - shift])
+          assert.are.equal(shift < 0 and not has_zone and 1 or 0, #found.notes)
         end
-        local found = find(counts, { time = times })
-        assert(#found.events <= 2 and found.events[1].first == BURST.first)
-        assert.are.equal(found.rate[8], found.rate[8 + 4 * 168 - shift])
-        assert.are.equal(shift < 0 and not has_zone and 1 or 0, #found.notes)
-      end)
+      )
     end
   end
 
   it("of a log are counted into bins, in any order", function()
-    local small = simulate { period = { 24, 7 }, cycles = 4, rate = 6, events = { BURST }, seed = 1 }
+    local small =
+      simulate { period = { 24, 7 }, cycles = 4, rate = 6, events = { BURST }, seed = 1 }
     local log = {}
     for t = #small.counts, 1, -1 do
       for k = 1, small.counts[t] do
-        log[#log + 1] = date(MONDAY + (t - 1) * HOUR + math.floor(HOUR * (k - 0.5) / small.counts[t]))
+        log[#log + 1] =
+          date(MONDAY + (t - 1) * HOUR + math.floor(HOUR * (k - 0.5) / small.counts[t]))
       end
     end
     local found = find(log, { bin = "1h" })
@@ -240,7 +248,8 @@ describe("times", function()
   end)
 
   it("let counts be added up in wider bins", function()
-    local found = find(hourly.counts:slice(2), { time = hours(839, MONDAY + HOUR), bin = "2 hours" })
+    local found =
+      find(hourly.counts:slice(2), { time = hours(839, MONDAY + HOUR), bin = "2 hours" })
     assert.are.same({ 12, 7 }, found.period)
     assert(onset.is_missing(found.counts[1]))
     assert.are.equal(hourly.counts[3] + hourly.counts[4], found.counts[2])
@@ -261,6 +270,7 @@ describe("bad input", function()
     fails(with(9, math.huge), "9", "infinite")
     fails(with(9, nil, "2024-03-04T08:20"), "row 9", "irregular", "1 h apart")
     fails(with(9, nil, "2024-03-04T07:00"), "row 9", "repeated")
+    fails(with(3, nil, "2024-03-04T01:00"), "row 3", "repeated") -- no clock changes on a Monday
     fails(with(9, nil, "2024-03-04T05:00"), "row 9", "out of order")
     fails(with(9, nil, "soon"), "row 9", "not a date")
     fails(with(840, nil, "9024-03-04T05:00"), "row 840", "over 20000000 bins")
@@ -272,7 +282,12 @@ describe("bad input", function()
       settings.period = settings.period or { 24, 7 }
       return function() onset.events(counts, settings) end
     end
-    fails(function() onset.events(counts:slice(1, 300), { time = hours(300) }) end, helpers.HERE, "fewer than two cycles", "'period' to 24")
+    fails(
+      function() onset.events(counts:slice(1, 300), { time = hours(300) }) end,
+      helpers.HERE,
+      "fewer than two cycles",
+      "'period' to 24"
+    )
     fails(function() onset.events(counts) end, "set 'period'")
     fails(function() onset.events({}, { period = 2 }) end, "fewer than two")
     fails(function() onset.events(counts * onset.missing, { period = 2 }) end, "fewer than two")
@@ -318,7 +333,10 @@ describe("onset events", function()
 
   it("prints a table, or JSON", function()
     local output, status = run(rows)
-    assert(status == 0 and output:find "1  burst  2024%-03%-18T11:00:00  2024%-03%-18T14:00:00", output)
+    assert(
+      status == 0 and output:find "1  burst  2024%-03%-18T11:00:00  2024%-03%-18T14:00:00",
+      output
+    )
     local first = json.decode((run(rows, "--json"))).events[1]
     assert.are.same({ row = 348, time = "2024-03-18T11:00:00" }, first.first)
     close(hourly.events[1].size, first.size, 60)

@@ -5,7 +5,8 @@
 -- so the residuals of the normal bins decide:
 --   white       the model fits, the shape is free, and events are expected no more often than seen;
 --   clustered   small events hide in the noise, so the shape gets a floor that brings them out;
---   drifting    the level wanders, which a free shape would cut into events, so it gets a ceiling too.
+--   drifting    the level wanders, and a free shape would cut that into events, so it is held at
+--               the shape of all the residuals together.
 local array = require "onset.array"
 local errors = require "onset.errors"
 local native = require "onset.native"
@@ -99,7 +100,9 @@ return function(run, model, bins, chosen)
     errors.raise "onset.events: prior.shape has its 'lower' above its 'upper'"
   end
   model.means = native.filled(bins.cell_count, model.mean)
-  local has_like_days = priors.is_flat(chosen) and #bins.period > 1 and bins.period[#bins.period] > 1
+  local has_like_days = priors.is_flat(chosen)
+    and #bins.period > 1
+    and bins.period[#bins.period] > 1
   if has_like_days then pooling.break_ties(bins, model.rates) end
   local function aim(rates, shape)
     model.rates, model.shape = rates, math.min(math.max(shape, model.least_shape), model.most_shape)
@@ -112,7 +115,8 @@ return function(run, model, bins, chosen)
     salt = salt + 1
     local found = run(model, { chains = 1, warmup = sweeps, draws = 2 * sweeps }, salt)
     if has_like_days then
-      model.means, model.weights = pooling.priors(bins, normal_share(found), found.shape, model.mean)
+      model.means, model.weights =
+        pooling.priors(bins, normal_share(found), found.shape, model.mean)
     end
     aim(found.rates, found.shape)
     return found
@@ -130,8 +134,9 @@ return function(run, model, bins, chosen)
   end
   model.least_shape = limits.lower
     or math.min(math.max(FLOOR / model.mean, LEAST_SHAPE), model.most_shape)
-  if correlation > DRIFTING and not limits.upper then
-    model.most_shape = math.max(overall_shape, model.least_shape)
+  if correlation > DRIFTING and not limits.upper and found.shape > overall_shape then
+    model.least_shape = math.max(overall_shape, model.least_shape)
+    model.most_shape = model.least_shape
   end
   aim(model.rates, model.shape)
   refine()

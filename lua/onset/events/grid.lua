@@ -65,8 +65,8 @@ local function clock_changes()
       began, repeats = time, 0
     end
     repeats = repeats + earlier - time + width
-    local is_night = (time + HOUR) % DAY < 4 * HOUR
-    return is_night and repeats <= HOUR and math.abs(time - began) < HOUR, is_new
+    local is_one_hour = repeats <= HOUR and math.abs(time - began) < HOUR
+    return is_one_hour and calendar.may_change_clocks(time), is_new
   end
 end
 
@@ -114,7 +114,12 @@ local function place_rows(self, line, times, width)
         or nil
     end
     if not is_regular or bins < 1 then
-      refuse_step(line, row, step, self.is_dated and calendar.show_duration(width) or errors.show(width))
+      refuse_step(
+        line,
+        row,
+        step,
+        self.is_dated and calendar.show_duration(width) or errors.show(width)
+      )
     end
     bin, earlier = bin + bins, time
     if bin >= grid.MOST_BINS then

@@ -18,9 +18,15 @@ local priors = {}
 
 priors.SHARINGS = { "common", "weekend", "separate" }
 
-local weight = options.number_that("from 1e-6 to 1e12", function(x) return 1e-6 <= x and x <= 1e12 end)
+local weight = options.number_that(
+  "from 1e-6 to 1e12",
+  function(x) return 1e-6 <= x and x <= 1e12 end
+)
 local shape = options.number_that("from 0.01 to 1e6", function(x) return 0.01 <= x and x <= 1e6 end)
-local size = options.number_that("from 0.001 to 1000", function(x) return 1e-3 <= x and x <= 1e3 end)
+local size = options.number_that(
+  "from 0.001 to 1000",
+  function(x) return 1e-3 <= x and x <= 1e3 end
+)
 
 priors.check = options.nested("onset.events: prior", {
   base = options.nested("onset.events: prior.base", { shape = weight, rate = weight }),
@@ -46,7 +52,7 @@ local WIDEST = 4
 function priors.require_model(prior, model)
   for _, name in ipairs(options.sorted_keys(prior)) do
     if (OWNERS[name] or model) ~= model then
-      errors.raise("onset.events: prior.%s belongs to model = \"%s\"", name, OWNERS[name])
+      errors.raise('onset.events: prior.%s belongs to model = "%s"', name, OWNERS[name])
     end
   end
 end
@@ -93,7 +99,7 @@ end
 ---@return onset.Array
 local function groups_of(sharing, days, first_day)
   if sharing == "weekend" and not first_day then
-    errors.raise "onset.events: sharing by \"weekend\" needs a period whose last cycle is the 7 days"
+    errors.raise 'onset.events: sharing by "weekend" needs a period whose last cycle is the 7 days'
   end
   local groups = native.filled(days, 0)
   for day = 1, sharing == "common" and 0 or days do

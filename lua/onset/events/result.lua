@@ -168,7 +168,8 @@ local function rank_events(events, bin_of)
     event.first = row_of(event.first)
     event.last = row_of(event.last)
     event.size = event.observed - event.expected
-    event.lower = math.min(event.observed - quantile(event.expected, event.variance, NORMAL_95), event.size)
+    event.lower =
+      math.min(event.observed - quantile(event.expected, event.variance, NORMAL_95), event.size)
     event.upper = event.observed - quantile(event.expected, event.variance, -NORMAL_95)
     event.variance = nil
   end
@@ -286,9 +287,10 @@ function result.new(found, data, chosen, run)
   }
   self.fit, self.transitions = fit_of(found.draws, run, chosen.seed)
   if #bins.counts < 3 * bins.cell_count then
-    self.notes[#self.notes + 1] = "With under three cycles, a burst in one may really be a drop in another."
+    self.notes[#self.notes + 1] =
+      "With under three cycles, a burst in one may really be a drop in another."
   end
-  local has_floor = run.noise and run.noise ~= "white" and not (chosen.prior.shape or {}).lower
+  local has_floor = run.noise == "clustered" and not (chosen.prior.shape or {}).lower
   if has_floor and found.shape < 1.25 * run.model.least_shape then
     self.notes[#self.notes + 1] = "The shape is held at a floor, to bring out small events. "
       .. "For fewer, set prior.shape.lower to 1."

@@ -57,7 +57,9 @@ setup.CHECKS = {
   end,
   bin = function(value)
     local width = type(value) == "string" and calendar.duration(value) or value
-    if not options.positive(width) then return nil, 'a length of time such as "30m", "1h" or "1d"' end
+    if not options.positive(width) then
+      return nil, 'a length of time such as "30m", "1h" or "1d"'
+    end
     return width
   end,
   model = options.choice(table.unpack(setup.MODELS)),
@@ -119,11 +121,18 @@ end
 ---@return onset.events.Data
 function setup.read_data(series, chosen)
   local counts, line = read_rows(series, chosen)
-  local model, notes = chosen.model --[[@as string]], {}
+  local model, notes =
+    chosen.model, --[[@as string]]
+    {}
   if line.labels and not line.is_dated and type(line.labels[1]) == "string" then
     local _, row = timeline.of_dates(line.labels)
     if chosen.bin or not chosen.period or row > 1 then
-      errors.raise("%s: the time of row %d, %s, is not a date", OWNER, row, errors.show(line.labels[row]))
+      errors.raise(
+        "%s: the time of row %d, %s, is not a date",
+        OWNER,
+        row,
+        errors.show(line.labels[row])
+      )
     end
   end
   if counts then require_counts(counts, line, model) end
@@ -144,7 +153,8 @@ end
 ---@param chosen onset.EventsOptions
 ---@return { chains: integer, warmup: integer, draws: integer, marginal?: boolean }
 function setup.plan(bins, chosen)
-  local usual = math.min(math.max(10 * math.floor(VISITS / 10 / #bins.counts), FEWEST_DRAWS), MOST_DRAWS)
+  local usual =
+    math.min(math.max(10 * math.floor(VISITS / 10 / #bins.counts), FEWEST_DRAWS), MOST_DRAWS)
   local plan =
     { chains = chosen.chains or 4, warmup = chosen.warmup or WARMUP, draws = chosen.draws or usual }
   if plan.chains * plan.draws > MOST_KEPT then

@@ -158,7 +158,8 @@ return function(given)
   local event = chosen.event or {}
   local event_shape = event.shape or EVENT_SHAPE
   local event_rate = event.rate
-    or event_shape / (EVENT_SCALE * math.sqrt(math.max(mean + mean * mean / (shape or math.huge), 1)))
+    or event_shape
+      / (EVENT_SCALE * math.sqrt(math.max(mean + mean * mean / (shape or math.huge), 1)))
   for bin = 1, #made.counts do
     local level = made.rate[bin] * (factors and factors[bin] or 1)
     local count = poisson(random, shape and level * random:gamma(shape, shape) or level)

@@ -8,13 +8,10 @@ local timeline = require "onset.timeline"
 
 local tally = {}
 
-local HOUR, DAY = 3600, 86400
+local HOUR = 3600
 
 -- A stretch with no rows is no accident if this many were due in it.
 local TELLING_GAP = 10
-
--- Clocks go forward on a Sunday of these months.
-local SPRING = { [3] = true, [4] = true, [9] = true, [10] = true }
 
 --- The step between rows, if they are readings at even times and not a log.
 ---@param line onset.Timeline
@@ -43,19 +40,16 @@ local function changed_hours(times)
   for row = 2, #times do
     local earlier, time = times[row - 1], times[row]
     if time < earlier - HOUR / 2 then
-      local is_night = (time + HOUR) % DAY < 4 * HOUR
-      if is_night and time // HOUR == earlier // HOUR then
+      if time // HOUR == earlier // HOUR and calendar.may_change_clocks(time) then
         hours[#hours + 1] = time - time % HOUR
       else
         disorder = disorder + 1
       end
     elseif time // HOUR == earlier // HOUR + 2 then
       local skipped = time - time % HOUR - HOUR
-      local date = os.date("!*t", math.floor(skipped))
-      local is_busy = row > TELLING_GAP and times[row - TELLING_GAP] > skipped - HOUR
-      if is_busy and date.wday == 1 and date.hour <= 3 and SPRING[date.month] then
-        hours[#hours + 1] = skipped
-      end
+      local is_busy = (times[row - TELLING_GAP] or -math.huge) > skipped - HOUR
+        and (times[row + TELLING_GAP] or math.huge) < skipped + 2 * HOUR
+      if is_busy and calendar.may_change_clocks(skipped) then hours[#hours + 1] = skipped end
     end
   end
   return disorder == 0 and hours or {}
@@ -101,7 +95,7 @@ function tally.into_bins(line, width, amounts)
   local spacing = amounts and tally.even_spacing(line)
   if spacing then
     if width % spacing ~= 0 then
-      errors.raise("onset.events: 'bin' must be a whole multiple of the step between the rows")
+      errors.raise "onset.events: 'bin' must be a whole multiple of the step between the rows"
     end
     for bin = 1, bins do
       if rows[bin] ~= width / spacing then counts[bin] = 0 / 0 end

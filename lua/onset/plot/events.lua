@@ -95,7 +95,11 @@ local function profile_panels(result, chosen)
     local y, margin = profile:slice(first, last), spread:slice(first, last)
     local name = result.first_day and calendar.DAY_NAMES[(result.first_day + day - 2) % 7 + 1]
     local label = days == 1 and "normal rate" or name and name:sub(1, 3) or ("part %d"):format(day)
-    table.insert(layers, 1, { kind = "band", x = x, y = y - margin, top = y + margin, colour = day })
+    table.insert(
+      layers,
+      1,
+      { kind = "band", x = x, y = y - margin, top = y + margin, colour = day }
+    )
     layers[#layers + 1] = { kind = "line", x = x, y = y, label = label, colour = day }
   end
   return {

@@ -11,7 +11,8 @@ local tally = require "onset.events.tally"
 -- The column of a log, whose rows are counted.
 local ROWS = "rows"
 
-local PASSED = { "period", "bin", "model", "first_day", "prior", "chains", "warmup", "draws", "seed" }
+local PASSED =
+  { "period", "bin", "model", "first_day", "prior", "chains", "warmup", "draws", "seed" }
 
 --- A converter that holds a flag to the check of an option.
 ---@param check onset.Check
@@ -66,7 +67,10 @@ local function read(flags)
     if flags.bin then errors.raise "--bin needs a column of times; name it with --time" end
   elseif not flags.bin then
     if #file.names == 0 then
-      errors.raise("%s has no counts; to count its rows, give a width such as --bin 30m", flags.file)
+      errors.raise(
+        "%s has no counts; to count its rows, give a width such as --bin 30m",
+        flags.file
+      )
     end
   elseif #flags.column == 0 and (#file.names == 0 or not tally.even_spacing(line)) then
     return { data = {}, names = { ROWS }, skipped = {}, timeline = line }
@@ -123,7 +127,13 @@ return {
     end
     local sharing, count = options.choice(table.unpack(priors.SHARINGS)), options.integer(1, 1e9)
     add("--bin", "WIDTH", "Count a log's rows, or add up counts, in bins such as 30m.")
-    add("--period", "N,...", "Cycle lengths in bins, such as 48,7; found from dates.", nil, parse_list)
+    add(
+      "--period",
+      "N,...",
+      "Cycle lengths in bins, such as 48,7; found from dates.",
+      nil,
+      parse_list
+    )
     add("--model", "NAME", "overdispersed, the default, or classic.")
     parser:flag("--no-drops", "Look for bursts alone.")
     add("--days", "HOW", "Days' totals: common, weekend or separate.", sharing)
@@ -135,7 +145,12 @@ return {
     add("--warmup", "N", "Sweeps to discard in each chain.")
     add("--draws", "N", "Sweeps to keep in each chain.")
     add("--top", "N", "Print this many events; 20 by default.", count)
-    add("--kind", "NAME", "Of plot: events, profile or trace.", options.choice(table.unpack(plot.KINDS)))
+    add(
+      "--kind",
+      "NAME",
+      "Of plot: events, profile or trace.",
+      options.choice(table.unpack(plot.KINDS))
+    )
     add("--event", "RANK", "Plot only the surroundings of this event.", count)
   end,
 
