@@ -65,7 +65,7 @@ for _, case in ipairs(cases) do
     timing.row(
       ("%s sweep, %s"):format(model == "classic" and model or "default", case.name),
       sweep_time(made, model, sweeps),
-      "plain C, likelihoods alone",
+      "plain C, hidden chain alone",
       plain_time(made, model)
     )
   end

@@ -13,6 +13,8 @@ local native = require "onset.native"
 local pooling = require "onset.events.pooling"
 local priors = require "onset.events.priors"
 
+---@alias onset.events.Noise "white"|"clustered"|"drifting"
+
 -- What an event adds to a bin, in sds of the background.
 local EVENT_SCALE = 2.5
 local LEAST_SHAPE, MOST_SHAPE = 0.01, 1e6
@@ -23,8 +25,11 @@ local PILOT_VISITS, FEWEST_SWEEPS, MOST_SWEEPS, PILOT_SALT = 3e5, 8, 40, 210
 -- At the floor, a count of the mean size has a variance of mean + mean^3 / this.
 local FLOOR = 200
 
--- The z score that shows clustering, and the correlation of neighbours that shows drift.
-local CLUSTERED, DRIFTING = 3, 0.5
+-- Clustering is a correlation between two bins and the next two, with a z score to back it. Drift
+-- is a correlation between neighbours.
+local CLUSTERED, SIGNIFICANT, DRIFTING, MOST_JUDGED = 0.03, 3, 0.5, 5e5
+
+-- Counts with this little of the model's variance leave only the error of the rates as residuals.
 local STEADY = 0.15
 
 -- The upper quartile of chi-squared with one degree of freedom, and how many bins estimate it.
@@ -50,25 +55,28 @@ local function normal_share(found)
   return (share * share) ^ 0.5
 end
 
---- Of the residuals in normal bins.
+--- Judges the residuals of the normal bins, in the latest stretch of a long series.
 ---@param bins onset.events.Grid
 ---@param found table a run's result
----@return number z of the products of neighbouring pairs of bins, number correlation of neighbours
-local function persistence(bins, found)
-  local rates, count = found.rates, #bins.counts
-  if count < 8 then return 0, 0 end
-  local residuals = (bins.counts - native.pick(rates, bins.cells))
-    * native.pick((rates + rates * rates / found.shape) ^ -0.5, bins.cells)
-    * normal_share(found)
-  -- Counts that are far steadier than Poisson ones leave only the error of the rates.
-  if (residuals * residuals):mean() < STEADY then return 0, 0 end
+---@return onset.events.Noise
+local function kind_of_noise(bins, found)
+  local count, rates = math.min(#bins.counts, MOST_JUDGED), found.rates
+  local first = #bins.counts - count + 1
+  local cells = bins.cells:slice(first)
+  local residuals = (bins.counts:slice(first) - native.pick(rates, cells))
+    * native.pick((rates + rates * rates / found.shape) ^ -0.5, cells)
+    * normal_share(found):slice(first)
+  if count < 8 or (residuals * residuals):mean() < STEADY then return "white" end
   residuals = residuals - residuals:mean()
   local earlier, later = residuals:slice(1, count - 1), residuals:slice(2)
   local twos = earlier + later
   local products = twos:slice(1, count - 3) * twos:slice(3)
-  -- Overlapping pairs make the sum's variance 1.5 times that of independent products.
-  return products:sum() / math.sqrt(1.5 * (products * products):sum()),
-    (earlier * later):mean() / (residuals * residuals):mean()
+  -- As the twos overlap, the sum has 1.5 times the variance of independent products.
+  local z = products:sum() / math.sqrt(1.5 * (products * products):sum())
+  local persists = z > SIGNIFICANT and products:mean() / (twos * twos):mean() > CLUSTERED
+  if not persists then return "white" end
+  return (earlier * later):mean() / (residuals * residuals):mean() > DRIFTING and "drifting"
+    or "clustered"
 end
 
 --- Lowers the prior's rate of starts to twice that of the events that are beyond doubt.
@@ -91,7 +99,7 @@ end
 ---@param model table
 ---@param bins onset.events.Grid
 ---@param chosen onset.EventsOptions
----@return "white"|"clustered"|"drifting"
+---@return onset.events.Noise
 return function(run, model, bins, chosen)
   local prior = chosen.prior or {}
   local limits, salt = prior.shape or {}, PILOT_SALT
@@ -126,20 +134,20 @@ return function(run, model, bins, chosen)
   aim(model.rates, overall_shape)
   refine()
   local found = refine()
-  local z, correlation = persistence(bins, found)
-  if not (z > CLUSTERED) then
+  local noise = kind_of_noise(bins, found)
+  if noise == "white" then
     if not prior.transitions then expect_fewer_events(model, bins, found) end
     refine()
-    return "white"
+    return noise
   end
   model.least_shape = limits.lower
     or math.min(math.max(FLOOR / model.mean, LEAST_SHAPE), model.most_shape)
-  if correlation > DRIFTING and not limits.upper and found.shape > overall_shape then
+  if noise == "drifting" and not limits.upper and found.shape > overall_shape then
     model.least_shape = math.max(overall_shape, model.least_shape)
     model.most_shape = model.least_shape
   end
   aim(model.rates, model.shape)
   refine()
   refine()
-  return correlation > DRIFTING and "drifting" or "clustered"
+  return noise
 end

@@ -37,7 +37,7 @@ local priors = require "onset.events.priors"
 ---@field flagged number the share of bins in events
 ---@field model string
 ---@field shape? number of an overdispersed background
----@field noise? "white"|"clustered"|"drifting"
+---@field noise? onset.events.Noise
 ---@field period integer[]
 ---@field width? number of a bin, in seconds
 ---@field first_day? integer of the profile, from 1 for Monday, if it is a week
