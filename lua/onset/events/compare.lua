@@ -47,7 +47,7 @@ function Comparison:plot(path, given) require("onset.plot.events").comparison(se
 --- What `share` fixes stays fixed.
 ---@param bins onset.events.Grid
 ---@param chosen onset.EventsOptions
----@return table[]
+---@return table
 local function candidates(bins, chosen)
   local ways = priors.first_day(bins, chosen.first_day) and priors.SHARINGS
     or { "common", "separate" }

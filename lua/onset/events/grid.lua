@@ -34,7 +34,7 @@ function grid.spacing(values)
   for i = 1, #steps do
     local step = steps[i]
     if step > 0 then
-      step = step % 1 == 0 and step or tonumber(("%.6g"):format(step))
+      step = step % 1 == 0 and step or tonumber(("%.6g"):format(step)) or step
       tallies[step], forward = (tallies[step] or 0) + 1, forward + 1
     end
   end

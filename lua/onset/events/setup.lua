@@ -121,9 +121,7 @@ end
 ---@return onset.events.Data
 function setup.read_data(series, chosen)
   local counts, line = read_rows(series, chosen)
-  local model, notes =
-    chosen.model, --[[@as string]]
-    {}
+  local model, notes = tostring(chosen.model), {}
   if line.labels and not line.is_dated and type(line.labels[1]) == "string" then
     local _, row = timeline.of_dates(line.labels)
     if chosen.bin or not chosen.period or row > 1 then
@@ -136,8 +134,9 @@ function setup.read_data(series, chosen)
     end
   end
   if counts then require_counts(counts, line, model) end
-  if chosen.bin and #line.values > 0 then
-    counts, line, notes = require("onset.events.tally").into_bins(line, chosen.bin, counts)
+  local width = tonumber(chosen.bin)
+  if width and #line.values > 0 then
+    counts, line, notes = require("onset.events.tally").into_bins(line, width, counts)
     require_counts(counts, line, model)
   end
   if not counts or #counts - counts:count_missing() < 2 then
@@ -200,7 +199,7 @@ function setup.sampler(bins, chosen)
     base_shape = base.shape or 1,
     base_rate = base.rate or 1,
     event_shape = event.shape or 5,
-    event_rate = event.rate or 1 / 3,
+    event_rate = event.rate or (1 / 3),
   }
   local function run(settings, plan, salt, show)
     local keyed = setmetatable({ seed = chosen.seed, salt = salt }, { __index = plan })
