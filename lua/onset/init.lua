@@ -1,4 +1,5 @@
 -- onset: fast detection of changes in data. Each part loads when it is first used.
+local elementwise = require "onset.elementwise"
 local native = require "onset.native"
 local options = require "onset.options"
 
@@ -14,11 +15,13 @@ local options = require "onset.options"
 ---@field diagnostics onset.Diagnostics
 ---@field dist onset.Dist
 ---@field events onset.EventsModule
+---@field mixture fun(y: onset.Series, given?: onset.MixtureOptions): onset.Mixture
 ---@field model fun(given: onset.ModelDefinition): onset.Model
 ---@field plot fun(given: onset.PlotOptions)
 ---@field pool fun(series: onset.Series): onset.Pool
 ---@field read_csv fun(path: string, given?: onset.CsvOptions): table<string, any>
 ---@field rng fun(seed?: integer): onset.Rng
+---@field sample fun(given: onset.SampleOptions): onset.SampleFit
 ---@field simulate fun(given: onset.SimulateOptions): onset.Study
 ---@field switchpoint fun(y: onset.Series, given?: onset.SwitchpointOptions): onset.Switchpoint
 ---@field unknown fun(given?: { lower?: number, upper?: number }): onset.Model
@@ -27,12 +30,18 @@ local onset = {
   version = native.version,
   --- A gap in a series.
   missing = 0 / 0,
-  --- Functions that Lua's math library lacks. Models that use them compile.
+  switch = elementwise.switch,
+  --- Functions that Lua's math library lacks. Models that use them compile. The last four also take
+  --- a series.
   math = {
     lgamma = native.special.LGAMMA,
     log1p = native.special.LOG1P,
     expm1 = native.special.EXPM1,
     tanh = native.special.TANH,
+    exp = elementwise.lift(math.exp),
+    log = elementwise.lift(math.log),
+    sqrt = elementwise.lift(math.sqrt),
+    logistic = elementwise.lift(function(x) return 1 / (1 + math.exp(-x)) end),
   },
 }
 
@@ -59,11 +68,13 @@ local PARTS = {
   diagnostics = { "onset.diagnostics" },
   dist = { "onset.dist" },
   events = { "onset.events" },
+  mixture = { "onset.mixture", "fit" },
   model = { "onset.model", "define" },
   plot = { "onset.plot" },
   pool = { "onset.pool", "new" },
   read_csv = { "onset.csv.read", "file" },
   rng = { "onset.rng", "new" },
+  sample = { "onset.sample" },
   simulate = { "onset.study.simulate" },
   switchpoint = { "onset.switchpoint", "find" },
   unknown = { "onset.model", "unknown" },

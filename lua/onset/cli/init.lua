@@ -19,6 +19,7 @@ Usage: onset [OPTION...]                       start the REPL
 Commands:
   events        unusual periods in periodic counts
   switchpoint   the posterior of one change
+  mixture       how many normal components
 
 Options:
   --threads N   use N threads (default: one for each core)

@@ -1,6 +1,7 @@
 -- The parameters of a model that have priors, as one point: the coordinates of each, after those of
 -- its prior's own unknowns. The values are the parameters themselves, end to end.
 local compile = require "onset.compile"
+local density = require "onset.model.density"
 local errors = require "onset.errors"
 local native = require "onset.native"
 local parameters = require "onset.model.parameters"
@@ -33,12 +34,18 @@ function Unknowns.new(model)
   for k, slot in ipairs(parameters.priors(model.parameters)) do
     local prior = slot.prior
     if prior.has_priors then
+      if not (prior.definition.log_normalizer and prior.definition.sample) then
+        errors.raise(
+          "the prior of '%s' has priors of its own, so it needs log_normalizer and sample",
+          slot.name
+        )
+      end
       slot.inner = Unknowns.new(prior)
       append(self.is_whole, slot.inner.is_whole)
       prior = slot.inner:bind_or_raise(
         slot.inner:decode(slot.inner:sample(rng.at(1, rng.salt.check, 0, 0)))
       )
-    elseif not prior.rows then
+    elseif not rawget(prior, "rows") then
       prior = source.with_density(prior:known "a prior")
       slot.prior = prior
     end
@@ -116,9 +123,14 @@ function Unknowns:decode(point)
       prior = inner:bind(settings)
       log_prior = log_prior + log_density - prior:log_normalizer()
     end
-    local value, log_density = slot.transform.decode(prior, take(slot.transform.size))
+    local value, log_jacobian = slot.transform.constrain(prior, take(slot.transform.size))
     append(values, slot.transform.dim and value or { value })
-    log_prior = log_prior + log_density
+    local is_inside = prior.rows or prior.space:contains(value)
+    log_prior = log_prior
+      + (
+        not is_inside and -math.huge
+        or (prior.rows and 0 or density.raw(prior, value)) + log_jacobian
+      )
   end
   return values, log_prior
 end

@@ -4,6 +4,9 @@ local options = require "onset.options"
 
 local priors = {}
 
+-- Scatter beyond Poisson's passes for a change, so little is allowed even where it is in doubt.
+local MOST_EXCESS = 0.3
+
 local positive = options.positive
 local NORMAL = { mean = options.finite, weight = positive, shape = positive, rate = positive }
 local CHECKS = {
@@ -13,12 +16,19 @@ local CHECKS = {
   meanvar = NORMAL,
 }
 
+---@param y onset.Array
+---@return onset.Array
+local function squared_steps(y)
+  local present = y:count_missing() > 0 and y:present() or y
+  local steps = present:slice(2) - present:slice(1, #present - 1)
+  return steps * steps
+end
+
 --- The variance from one value to the next, which one change hardly affects.
 ---@param y onset.Array
 ---@return number
 local function noise_variance(y)
-  local present = y:count_missing() > 0 and y:present() or y
-  local squares = (present:slice(2) - present:slice(1, #present - 1)) ^ 2
+  local squares = squared_steps(y)
   -- The largest step may be the change itself.
   local rest = #squares > 2 and (squares:sum() - squares:max()) / (#squares - 1) or 0
   return (rest > 1e-12 * squares:mean() and rest or squares:mean() * (#squares > 2 and 1e-6 or 1))
@@ -37,12 +47,16 @@ local function are_counts(y) return y:min() >= 0 and y:max() < 2 ^ 53 and (y % 1
 function priors.choose_family(y, given)
   if given.a or given.b then return "bernoulli" end
   if given.mean or given.weight then return "normal" end
-  if given.shape or given.rate then return "poisson" end
   if not are_counts(y) then return "normal" end
+  if given.shape or given.rate then return "poisson" end
   if y:max() <= 1 then return "bernoulli" end
   local dispersion, doubt =
     noise_variance(y) / y:mean(), 3 * math.sqrt(3 / (#y - y:count_missing()))
-  return math.abs(math.log(dispersion)) < math.min(0.1 + doubt, 1.2) and "poisson" or "normal"
+  local excess = math.log(dispersion)
+  return -math.min(0.1 + doubt, 1.2) < excess
+      and excess < math.min(0.1 + doubt, MOST_EXCESS)
+      and "poisson"
+    or "normal"
 end
 
 ---@param y onset.Array
@@ -62,6 +76,15 @@ local function check_support(y, family)
       )
     end
   end
+end
+
+--- The variance that rounding hides. Without it, a run of ties would pass for a regime with no noise.
+---@param y onset.Array
+---@return number
+function priors.rounding(y)
+  local squares = squared_steps(y)
+  if squares:min() > 0 or squares:max() == 0 then return 0 end
+  return (squares * squares / squares):min() / 12 -- which turns each tie into a gap
 end
 
 --- The prior as a user would give it.
