@@ -8,6 +8,7 @@ local PARTS = {
   "series",
   "particles",
   "sampling",
+  "events",
   "mixture",
   "setup",
   "commands",

@@ -110,7 +110,14 @@ end
 local function read_rows(series, chosen)
   if chosen.bin and not (series and chosen.time) then
     local times = options.argument(OWNER, "time", series or chosen.time, timeline.check)
-    return nil, timeline.of(times, #(type(times) == "table" and times.values or times), OWNER)
+    local line = timeline.of(times, #(type(times) == "table" and times.values or times), OWNER)
+    if series and type(times[1]) == "number" and not grid.has_dates(line) then
+      errors.raise(
+        "%s: 'bin' needs 'time'; for a log of numeric times, give nil as the counts",
+        OWNER
+      )
+    end
+    return nil, line
   end
   local counts = array.observations(series, OWNER)
   return counts, timeline.of(chosen.time, #counts, OWNER)
