@@ -2,6 +2,7 @@
 local Fit = require "onset.sample.fit"
 local array = require "onset.array"
 local calendar = require "onset.calendar"
+local errors = require "onset.errors"
 local format = require "onset.format"
 local native = require "onset.native"
 local priors = require "onset.events.priors"
@@ -58,14 +59,21 @@ local FIELDS = { "rank", "kind", "first", "last", "size", "95%", "probability", 
 -- Events need only their probabilities to a few points, so this is looser than a fit's own limit.
 local MOST_RHAT = 1.1
 
+---@param self any
+---@return onset.Events
+local function checked(self)
+  if getmetatable(self) == Events then return self end
+  return errors.raise "call a result's methods with a colon, as in result:plot()"
+end
+
 ---@param path? string
 ---@param given? onset.EventsPlotOptions
-function Events:plot(path, given) require("onset.plot.events").result(self, path, given) end
+function Events:plot(path, given) require("onset.plot.events").result(checked(self), path, given) end
 
 --- Each reason to distrust the events, in a sentence.
 ---@return string[]
 function Events:warnings()
-  local warnings, summary, apart = {}, self.fit:summary(), {}
+  local warnings, summary, apart = {}, checked(self).fit:summary(), {}
   for _, name in ipairs(self.fit.variables) do
     if summary[name].rhat > MOST_RHAT then apart[#apart + 1] = name end
   end
@@ -89,7 +97,7 @@ end
 ---@param most? integer all by default
 ---@return string
 function Events:table(most)
-  local rows, line = {}, self.timeline
+  local rows, line = {}, checked(self).timeline
   for rank = 1, math.min(#self.events, most or math.huge) do
     local event = self.events[rank]
     rows[rank] = {
@@ -111,7 +119,7 @@ end
 ---@param most? integer
 ---@return string
 function Events:describe(most)
-  local count = #self.events
+  local count = #checked(self).events
   local lines = {
     format.record(
       ("%s event%s in %d bins%s"):format(
@@ -221,10 +229,11 @@ local function fit_of(draws, run, seed)
   for k = 1, plan.chains do
     chains[k] = rows:slice((k - 1) * plan.draws + 1, k * plan.draws)
   end
-  local heading = ("%d chain%s of %d draws"):format(
+  local heading = ("%d chain%s of %d draw%s"):format(
     plan.chains,
     plan.chains == 1 and "" or "s",
-    plan.draws
+    plan.draws,
+    plan.draws == 1 and "" or "s"
   )
   return Fit.new { variables = variables, chains = chains, heading = heading, seed = seed },
     transitions
