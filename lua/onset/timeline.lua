@@ -99,11 +99,11 @@ end
 ---@return onset.Timeline
 function timeline.of_seconds(values, offsets)
   local function label(_, position)
-    local offset = offsets and offsets[position]
+    local seconds, offset = tonumber(values[position]), offsets and tonumber(offsets[position])
     local minutes = offset and math.abs(offset) // 60
     local zone = offset
       and ("%s%02d:%02d"):format(offset < 0 and "-" or "+", minutes // 60, minutes % 60)
-    return values[position] and calendar.show(values[position] + (offset or 0)) .. (zone or "")
+    return seconds and calendar.show(seconds + (offset or 0)) .. (zone or "")
   end
   local labels = setmetatable({}, { __index = label, __len = function() return #values end })
   return setmetatable(
