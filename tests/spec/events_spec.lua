@@ -175,7 +175,54 @@ describe("onset.events", function()
   end)
 end)
 
+describe("the warning of a changing level", function()
+  local function warning(factor_at)
+    local factors = {}
+    for t = 1, 12 * 168 do
+      factors[t] = { first = t, last = t, factor = factor_at(t) }
+    end
+    local made = simulate { period = { 24, 7 }, rate = 200, shape = 50, events = factors, seed = 1 }
+    local found = find(made.counts, { period = { 24, 7 } })
+    local from, to = table.concat(found:warnings()):match "level moves from (%d+)%%.- to (%d+)%%"
+    return from and tonumber(to) / tonumber(from)
+  end
+
+  it("measures a trend, or a lasting change", function()
+    close(1.6, warning(function(t) return 2 ^ (t / 2016) end), 0.2)
+    close(0.6, warning(function(t) return t > 1600 and 0.6 or 1 end), 0.05)
+  end)
+
+  it("is not raised by noise, a spike or an outage", function()
+    assert.is_nil(warning(function() return 1 end))
+    assert.is_nil(warning(function(t) return t == 2000 and 5000 or t // 100 == 5 and 0 or 1 end))
+  end)
+end)
+
 describe("times", function()
+  it("may be milliseconds since 1970, or dates in digits", function()
+    local milliseconds, digits = {}, {}
+    for t = 1, #hourly.counts do
+      milliseconds[t] = 1000 * (MONDAY + (t - 1) * HOUR)
+      digits[t] = tonumber(os.date("!%Y%m%d", MONDAY + t * 24 * HOUR))
+    end
+    local found = find(hourly.counts, { time = milliseconds })
+    assert.are.same({ { 24, 7 }, HOUR }, { found.period, found.width })
+    assert.are.equal(milliseconds[BURST.first], found.timeline:label(found.events[1].first))
+    assert.are.equal(420, #find(milliseconds, { bin = "2h" }).counts)
+    assert.are.equal(840, #find(hourly.counts, { time = digits, period = 7 }).bins.counts)
+  end)
+
+  it("may be a few seconds early or late", function()
+    local times, rng = {}, onset.rng(1)
+    for t = 1, #hourly.counts do
+      times[t] = date(MONDAY + (t - 1) * HOUR + rng:integer(0, 6) - 3)
+    end
+    for _, bin in ipairs { false, "1h" } do
+      local found = find(hourly.counts, { time = times, bin = bin or nil })
+      assert.are.same(hourly.counts:totable(), found.bins.counts:totable())
+    end
+  end)
+
   it("give the bins and cycles, from mid-week and with rows absent", function()
     local all, counts, times = hours(#hourly.counts), {}, {}
     for t = 60, #all do
@@ -341,6 +388,30 @@ describe("onset events", function()
     local first = json.decode((run(rows, "--json"))).events[1]
     assert.are.same({ row = 348, time = "2024-03-18T11:00:00" }, first.first)
     close(hourly.events[1].size, first.size, 60)
+  end)
+
+  it("adds up readings that skip the nights, and leaves out a day that lacks one", function()
+    local open = { rows[1] }
+    for t = 1, #hourly.counts do
+      open[#open + 1] = (t - 1) % 24 // 8 == 1 and t ~= 12 and rows[t + 1] or nil
+    end
+    local found = json.decode((run(open, "--bin 1d --json")))
+    assert.are.same({ "people", 1 }, { found.column, #found.events })
+    assert.are.equal("burst", found.events[1].kind)
+  end)
+
+  it("plots an event of one bin, and names the days of a daily profile", function()
+    local figure, days = require "onset.plot.figure", {}
+    for t = 1, 70 do
+      days[t] = t == 30 and 500 or 100
+    end
+    local found, draw, panels = find(days, { period = 7, first_day = "sunday" }), figure.draw, {}
+    finally(function() figure.draw = draw end)
+    rawset(figure, "draw", function(drawn) panels[#panels + 1] = drawn[1] end)
+    found:plot()
+    found:plot(nil, { kind = "profile" })
+    assert.are.same({ "points", 500 }, { panels[1].layers[3].kind, panels[1].layers[3].y[30] })
+    assert.are.equal("Sun", panels[2].x_names[1])
   end)
 
   it("passes on its flags", function()

@@ -235,9 +235,10 @@ function grid.of(counts, line, period)
   self.period = period
     or implied
     or errors.raise(
-      "onset.events: %s; set 'period' to the cycle lengths in bins, such as 48, 7",
+      "onset.events: %s; set 'period' to the cycle lengths in bins, such as %s",
       self.width and ("bins of %s do not divide a day"):format(calendar.show_duration(self.width))
-        or "there are no dates to find the cycles from"
+        or "there are no dates to find the cycles from",
+      self.width == 7 * DAY and "52 for a year, or 1 for no cycle" or "48, 7"
     )
   require_two_cycles(self)
   self.cells = (places or array.sequence(#counts, 0)) % self.cell_count

@@ -4,6 +4,7 @@ local array = require "onset.array"
 local calendar = require "onset.calendar"
 local errors = require "onset.errors"
 local format = require "onset.format"
+local level = require "onset.events.level"
 local native = require "onset.native"
 local priors = require "onset.events.priors"
 
@@ -83,7 +84,9 @@ function Events:warnings()
       MOST_RHAT
     )
   end
-  if self.flagged > 0.25 then
+  local change = level.warning(self)
+  warnings[#warnings + 1] = change
+  if self.flagged > 0.25 and (self.model == "classic" or not change) then
     warnings[#warnings + 1] = ("%.0f%% of the bins are in events. %s"):format(
       100 * self.flagged,
       self.model == "classic" and "The counts may be too noisy for the classic model."

@@ -1,6 +1,7 @@
 -- From a user's counts and options to bins and a sampler.
 local array = require "onset.array"
 local calendar = require "onset.calendar"
+local clock = require "onset.events.clock"
 local errors = require "onset.errors"
 local grid = require "onset.events.grid"
 local native = require "onset.native"
@@ -111,6 +112,7 @@ local function read_rows(series, chosen)
   if chosen.bin and not (series and chosen.time) then
     local times = options.argument(OWNER, "time", series or chosen.time, timeline.check)
     local line = timeline.of(times, #(type(times) == "table" and times.values or times), OWNER)
+    line = clock.read(line, true)
     if series and type(times[1]) == "number" and not grid.has_dates(line) then
       errors.raise(
         "%s: 'bin' needs 'time'; for a log of numeric times, give nil as the counts",
@@ -120,7 +122,7 @@ local function read_rows(series, chosen)
     return nil, line
   end
   local counts = array.observations(series, OWNER)
-  return counts, timeline.of(chosen.time, #counts, OWNER)
+  return counts, clock.read(timeline.of(chosen.time, #counts, OWNER), chosen.bin ~= nil)
 end
 
 ---@param series any

@@ -8,7 +8,7 @@ local timeline = require "onset.timeline"
 
 local tally = {}
 
-local HOUR = 3600
+local HOUR, WEEK = 3600, 7 * 86400
 
 -- A stretch with no rows is no accident if this many were due in it.
 local TELLING_GAP = 10
@@ -19,7 +19,26 @@ local TELLING_GAP = 10
 function tally.even_spacing(line)
   if #line.values < 2 then return nil end
   local step, share = grid.spacing(line.values)
-  return share > 0.9 and step or nil
+  if share > 0.9 then return step end
+  if share <= 0.5 then return nil end
+  -- Readings may skip nights or weekends. A log with so many equal steps would also repeat its times.
+  local steps = grid.steps(line.values)
+  return steps:sorted()[#steps // 100 + 1] > 0 and step or nil
+end
+
+--- A bin lacks readings if it has fewer than its place in the week ever has: a shop shuts at night.
+---@param counts onset.Array
+---@param rows onset.Array by bin
+---@param full number of readings in a bin
+---@param week? number of bins
+local function blank_incomplete(counts, rows, full, week)
+  local cycle, due = week and week % 1 == 0 and #rows >= 2 * week and week or 1, {}
+  for bin = 1, #rows do
+    due[bin % cycle] = math.min(math.max(due[bin % cycle] or 1, rows[bin]), full)
+  end
+  for bin = 1, #rows do
+    if rows[bin] ~= due[bin % cycle] then counts[bin] = 0 / 0 end
+  end
 end
 
 --- A log starts and ends within a bin, whose count would look like a drop.
@@ -95,11 +114,12 @@ function tally.into_bins(line, width, amounts)
   local spacing = amounts and tally.even_spacing(line)
   if spacing then
     if width % spacing ~= 0 then
-      errors.raise "onset.events: 'bin' must be a whole multiple of the step between the rows"
+      errors.raise(
+        "onset.events: 'bin' must be a whole multiple of the step between the rows, %s",
+        is_dated and calendar.show_duration(spacing) or errors.show(spacing)
+      )
     end
-    for bin = 1, bins do
-      if rows[bin] ~= width / spacing then counts[bin] = 0 / 0 end
-    end
+    blank_incomplete(counts, rows, width / spacing, is_dated and WEEK / width or nil)
   else
     blank_partial_ends(counts, rows, places)
     for _, hour in ipairs(line.is_dated and not line.offsets and changed_hours(times) or {}) do

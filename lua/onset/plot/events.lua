@@ -54,13 +54,19 @@ local function series_panels(result, chosen)
   local function layer(y, label, colour)
     return { kind = "line", x = x, y = y:slice(first, last), label = label, colour = colour }
   end
+  -- A line cannot show an event of one bin.
+  local function marks(probabilities, label, colour)
+    local marked = layer(counts_in(probabilities), label, colour)
+    marked.kind = "points"
+    return marked
+  end
   local panels = {
     {
       layers = {
         layer(bins.counts, "counts", GREY),
         layer(bins.rate, "normal rate", BLUE),
-        layer(counts_in(bins.burst), "burst", ORANGE),
-        layer(counts_in(bins.drop), "drop", GREEN),
+        marks(bins.burst, "burst", ORANGE),
+        marks(bins.drop, "drop", GREEN),
       },
       title = chosen.title,
       ylabel = chosen.ylabel or "count",
@@ -102,11 +108,16 @@ local function profile_panels(result, chosen)
     )
     layers[#layers + 1] = { kind = "line", x = x, y = y, label = label, colour = day }
   end
+  local names = #period == 1 and result.first_day and {} or nil
+  for day = 1, names and 7 or 0 do
+    names[day] = calendar.DAY_NAMES[(result.first_day + day - 2) % 7 + 1]:sub(1, 3)
+  end
   return {
     {
       layers = layers,
+      x_names = names,
       title = chosen.title,
-      xlabel = is_daily and "hour of the day" or "bin of the cycle",
+      xlabel = is_daily and "hour of the day" or names and "day of the week" or "bin of the cycle",
       ylabel = chosen.ylabel or "normal rate, within two sds",
       x_range = is_daily and { 0, 24 } or nil,
       y_range = { 0 },

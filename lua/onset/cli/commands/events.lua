@@ -1,3 +1,4 @@
+local clock = require "onset.events.clock"
 local errors = require "onset.errors"
 local events = require "onset.events"
 local json = require "onset.json"
@@ -72,7 +73,9 @@ local function read(flags)
         flags.file
       )
     end
-  elseif #flags.column == 0 and (#file.names == 0 or not tally.even_spacing(line)) then
+  elseif
+    #flags.column == 0 and (#file.names == 0 or not tally.even_spacing(clock.read(line, true)))
+  then
     return { data = {}, names = { ROWS }, skipped = {}, timeline = line }
   end
   return file
