@@ -49,9 +49,15 @@ add_library(onset_numerics STATIC ${numerics})
 target_link_libraries(onset_numerics
   PUBLIC PkgConfig::GSL PkgConfig::SLEEF ${CUBATURE_LIBRARY} ${CSV_LIBRARY} Threads::Threads m)
 
+# Marking the scope of every vector temporary would keep it in memory, at forty times the cost.
+list(FILTER numerics INCLUDE REGEX "_kernels\\.c$")
+if(ONSET_SANITIZE)
+  set_source_files_properties(${numerics} PROPERTIES
+                              COMPILE_OPTIONS "-O2;-fno-sanitize-address-use-after-scope")
+endif()
+
 # Each *_kernels.c is built again for each wider instruction set: see src/core/isa.h.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(FILTER numerics INCLUDE REGEX "_kernels\\.c$")
   set(avx2_flags -mavx2 -mfma)
   set(avx512_flags -mavx512f -mavx512dq -mfma -mprefer-vector-width=512)
   foreach(isa avx2 avx512)

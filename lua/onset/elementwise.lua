@@ -8,7 +8,7 @@ local elementwise = {}
 --- Calls a function of numbers. If any argument is a series, it does so for each position, and gives an
 --- array.
 ---@param f fun(...: number): number
----@param ... number|onset.Series
+---@param ... any numbers or series
 ---@return any
 function elementwise.apply(f, ...)
   local arguments, length = table.pack(...), nil
@@ -23,9 +23,7 @@ function elementwise.apply(f, ...)
       errors.raise("expected a number or a series, got %s", errors.show(argument))
     end
   end
-  if not length then
-    return f(... --[[@as number]])
-  end
+  if not length then return f(...) end
   local results, row = {}, {}
   for i = 1, length do
     for k = 1, arguments.n do
