@@ -19,6 +19,7 @@ pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl)
 pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(READLINE REQUIRED IMPORTED_TARGET readline)
+pkg_check_modules(DIVSUFSORT REQUIRED IMPORTED_TARGET libdivsufsort)
 find_library(CUBATURE_LIBRARY cubature REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CUBATURE_INCLUDE_DIR cubature.h REQUIRED)
@@ -48,6 +49,7 @@ list(FILTER numerics EXCLUDE REGEX "/src/(bind|host)/[^/]*$")
 add_library(onset_numerics STATIC ${numerics})
 target_link_libraries(onset_numerics
   PUBLIC PkgConfig::GSL PkgConfig::SLEEF ${CUBATURE_LIBRARY} ${CSV_LIBRARY} Threads::Threads m)
+target_link_libraries(onset_numerics PUBLIC PkgConfig::DIVSUFSORT)
 
 # Each *_kernels.c is built again for each wider instruction set: see src/core/isa.h.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -23,6 +23,7 @@ local options = require "onset.options"
 ---@field simulate fun(given: onset.SimulateOptions): onset.Study
 ---@field switchpoint fun(y: onset.Series, given?: onset.SwitchpointOptions): onset.Switchpoint
 ---@field unknown fun(given?: { lower?: number, upper?: number }): onset.Model
+---@field vlmc onset.Vlmc
 ---@field write_csv fun(path: string, data: table)
 local onset = {
   version = native.version,
@@ -74,6 +75,7 @@ local PARTS = {
   simulate = { "onset.study.simulate" },
   switchpoint = { "onset.switchpoint", "find" },
   unknown = { "onset.model", "unknown" },
+  vlmc = { "onset.vlmc" },
   write_csv = { "onset.csv.write" },
 }
 

@@ -89,6 +89,38 @@
 ---@class onset.native.Family
 ---@field constants fun(self: self): onset.Array
 
+---@class onset.native.Symbols
+---@field count fun(self: self): integer
+---@field present fun(self: self): integer
+---@field relabel fun(self: self, new_codes: onset.Array)
+---@field openings fun(self: self, depth: integer): onset.native.Symbols
+---@field list fun(self: self, values: table, skipped: integer): any[]
+---@field text fun(self: self, alphabet: string, skipped: integer): string
+
+---@class onset.native.Tree
+---@field prune fun(self: self, cutoff: number): onset.native.Tree
+---@field size fun(self: self): depth: integer, contexts: integer, nodes: integer, total: integer
+---@field node fun(self: self, i: integer): parent: integer, code: integer, first_child: integer, children: integer, total: integer, statistic: number, depth: integer
+---@field successors fun(self: self, i: integer): codes: integer[], counts: integer[]
+---@field child fun(self: self, i: integer, code: integer): integer?
+---@field strengths fun(self: self): onset.Array
+---@field reader fun(self: self, smoothing: number, tabulate: boolean): onset.native.Reader
+
+---@class onset.native.Reader
+---@field score fun(self: self, symbols: onset.native.Symbols, skipped: integer): value: number, scored: integer, present: integer, stretches: integer
+---@field score_counts fun(self: self): number
+---@field trace fun(self: self, symbols: onset.native.Symbols): onset.Array
+---@field laws fun(self: self, nodes: onset.Array): onset.Array
+---@field simulate fun(self: self, start: onset.native.Symbols, count: integer, seed: integer, salt: integer, stream: integer, index: integer): onset.native.Symbols
+---@field candidates fun(self: self, openings: onset.native.Symbols, cutoffs: onset.Array, to_own_depth: boolean): table<string, onset.Array>
+---@field cursor fun(self: self): onset.native.Cursor
+
+---@class onset.native.Cursor
+---@field chance fun(self: self, code: integer): number
+---@field push fun(self: self, code: integer)
+---@field read fun(self: self, symbols: onset.native.Symbols, count: integer, rows?: onset.Array, column?: integer)
+---@field past fun(self: self): integer[]
+
 ---@class onset.native.Column
 ---@field numbers onset.Array
 ---@field texts table<integer, string> by row, with 0 for the header
@@ -129,6 +161,11 @@
 ---@field autocovariances fun(centred: onset.Array, count: integer): onset.Array
 ---@field f_probability fun(x: number, first: number, second: number): number
 ---@field switchpoint fun(values: onset.Array, family: string, prior: table): table?, onset.Failure
+---@field vlmc_encode fun(sequences: table, codes: table, states: table, may_grow: boolean): onset.native.Symbols?, integer, integer, any
+---@field vlmc_fit fun(symbols: onset.native.Symbols, limits: table): onset.native.Tree?, onset.Failure
+---@field vlmc_tree fun(states: integer, numbers: onset.Array): onset.native.Tree?
+---@field vlmc_rows fun(count: integer, width: integer): onset.Array
+---@field chi_squared_tail fun(x: number, df: number): number
 ---@field parse_csv fun(text: string, delimiter: string, decimal: string, missing: string, as_text: string): onset.native.Column[]?, onset.Failure
 ---@field decode fun(bytes: string, encoding: string): text: string?, is_complete: boolean
 ---@field replace_file fun(path: string, bytes: string): boolean?, string?

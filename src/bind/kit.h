@@ -61,5 +61,6 @@ void onset_open_study(lua_State *L);
 void onset_open_switchpoint(lua_State *L);
 void onset_open_system(lua_State *L);
 void onset_open_target(lua_State *L);
+void onset_open_vlmc(lua_State *L);
 
 #endif

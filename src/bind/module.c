@@ -22,6 +22,7 @@ static int open_native(lua_State *L) {
     onset_open_switchpoint(L);
     onset_open_system(L);
     onset_open_target(L);
+    onset_open_vlmc(L);
     return 1;
 }
 

@@ -4,7 +4,9 @@
 #include "bind/family.h"
 #include "bind/function.h"
 #include "bind/rule.h"
+#include "bind/vlmc.h"
 #include "detect/particles/runs.h"
+#include "vlmc/study.h"
 
 // The readers below leave each field of argument 1 on the stack, where it stays alive.
 static int push_field(lua_State *L, const char *key) {
@@ -21,8 +23,22 @@ static onset_increments read_increments(lua_State *L, const char *key, size_t ou
     return (onset_increments){sampler, onset_flag_field(L, side, "exponentiated")};
 }
 
-// native.study { rule, particles, before, after, changes, thresholds, max_steps, seed, progress,
-// alarms, peaks } gives { tallies, alarms, peaks }. See detect/study.h.
+// The chain in a field, or NULL if the field is nil.
+static const onset_vlmc_reader *read_chain(lua_State *L, int table, const char *key) {
+    return lua_getfield(L, table, key) == LUA_TNIL ? NULL : onset_check_reader(L, -1);
+}
+
+static onset_vlmc_contest read_contest(lua_State *L, int chains) {
+    const onset_vlmc_contest contest = {.before = read_chain(L, chains, "before"),
+                                        .after = read_chain(L, chains, "after"),
+                                        .true_before = read_chain(L, 1, "before"),
+                                        .true_after = read_chain(L, 1, "after")};
+    luaL_argcheck(L, onset_vlmc_contest_is_sound(&contest), 1, "the chains do not match");
+    return contest;
+}
+
+// native.study { rule, particles, chains, before, after, changes, thresholds, max_steps, seed,
+// progress, alarms, peaks } gives { tallies, alarms, peaks }. See detect/study.h.
 static int run_study(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
@@ -39,9 +55,16 @@ static int run_study(lua_State *L) {
     const onset_particle_rule particles =
         lua_isnil(L, given) ? (onset_particle_rule){0} : onset_check_particle_rule(L, given);
     const size_t outputs = particles.after ? particles.after->fit->parameters : 1;
-    study.before = read_increments(L, "before", outputs);
-    study.after = read_increments(L, "after", outputs);
-    luaL_argcheck(L, study.before.sampler && thresholds->count > 0, 1, "nothing to simulate");
+    const int chains = push_field(L, "chains");
+    onset_vlmc_contest contest = {0};
+    if (lua_istable(L, chains)) {
+        contest = read_contest(L, chains);
+    } else {
+        study.before = read_increments(L, "before", outputs);
+        study.after = read_increments(L, "after", outputs);
+    }
+    luaL_argcheck(L, (study.before.sampler || contest.before) && thresholds->count > 0, 1,
+                  "nothing to simulate");
     const int progress = push_field(L, "progress");
 
     lua_newtable(L);
@@ -54,7 +77,8 @@ static int run_study(lua_State *L) {
     onset_call call;
     onset_call_begin(&call, L);
     call.progress = lua_isfunction(L, progress) ? progress : 0;
-    const onset_status status = particles.after
+    const onset_status status = contest.before ? onset_vlmc_study_run(&study, &contest, &call.job)
+                                : particles.after
                                     ? onset_particle_study_run(&study, &particles, &call.job)
                                     : onset_study_run(&study, &call.job);
     return onset_call_finish(L, &call.job, status, 1);

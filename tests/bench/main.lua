@@ -1,4 +1,4 @@
--- ./dev bench [studies] [series] [particles] [sampling] [setup] [commands]
+-- ./dev bench [studies] [series] [particles] [sampling] [vlmc] [setup] [commands]
 package.path = package.path .. ";tests/?.lua"
 local native = require "onset.native"
 local onset = require "onset"
@@ -9,7 +9,8 @@ print(("| %-52s | %9s | %-28s | %7s |"):format("Task", "onset", "Against", "Rati
 print "| --- | --: | --- | --: |"
 for _, name in
   ipairs(
-    #arg > 0 and arg or { "studies", "series", "particles", "sampling", "setup", "commands" }
+    #arg > 0 and arg
+      or { "studies", "series", "particles", "sampling", "vlmc", "setup", "commands" }
   )
 do
   onset.threads(threads)

@@ -292,8 +292,7 @@ describe("simulation-based calibration", function()
           shift = generator:normal(0, 2),
           sd = exp(generator:normal(0, 0.5)),
           start = generator:integer(1, 16),
-        },
-        {}
+        }, {}
       for t in ipairs(times) do
         y[t] = generator:normal(t < truth.start and 0 or truth.shift, truth.sd)
       end

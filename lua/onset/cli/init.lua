@@ -18,6 +18,7 @@ Usage: onset [OPTION...]                       start the REPL
 
 Commands:
   switchpoint   the posterior of one change
+  vlmc          the memory of a symbol sequence
 
 Options:
   --threads N   use N threads (default: one for each core)

@@ -31,7 +31,7 @@ local GRID, PARTICLE_WORK = 48, 4e10
 local function quiet_increments(job, steps, rarity)
   local machinery, from = job.machinery, job.before
   local function directly(thresholds) return paths.increments(machinery, from, thresholds, steps) end
-  if machinery.particles then return directly, 1 end
+  if machinery.particles or machinery.chains then return directly, 1 end
   local sampler = native.pipeline(from.sampler, machinery.increment.native)
   local cost, calls_back = sampler:cost()
   local size = math.ceil(
@@ -152,8 +152,13 @@ function calibrate.thresholds(machinery, targets)
   local budget = step and not step.compiled and 2e7 or 2e8
   local job = {
     machinery = machinery,
-    before = chosen.before.has_priors
-        and require "onset.model.varied"(chosen.before, "before", 1e5, seed)
+    before = machinery.chains and machinery.chains.before
+      or chosen.before.has_priors and require "onset.model.varied"(
+        chosen.before,
+        "before",
+        1e5,
+        seed
+      )
       or source.for_simulation(chosen.before),
     seed = seed,
     budget = particles and math.min(budget, PARTICLE_WORK / particles.cost) or budget,

@@ -1,6 +1,5 @@
 -- onset.detector: a stopping rule between two models.
 local Inner = require "onset.detect.inner"
-local array = require "onset.array"
 local errors = require "onset.errors"
 local explain = require "onset.model.explain"
 local format = require "onset.format"
@@ -10,7 +9,7 @@ local settings = require "onset.detect.settings"
 
 --- The fields are for reading only.
 ---@class onset.Detector
----@field update fun(self: onset.Detector, x: onset.Point|onset.Array): boolean true while in alarm
+---@field update fun(self: onset.Detector, x: onset.Point|onset.Array|onset.Symbol): boolean true while in alarm
 ---@field time integer observations so far
 ---@field statistic number the log odds of a change, or the log CUSUM or Shiryaev-Roberts statistic
 ---@field change? integer the likeliest first observation of the new regime
@@ -67,15 +66,12 @@ local function inner_of(self)
 end
 
 --- Returns to the state before the first observation.
-function Detector:reset() inner_of(self).core:reset() end
+function Detector:reset() inner_of(self):reset() end
 
 --- From a fresh state, the statistic after every observation, without stopping.
 ---@param series onset.Series
 ---@return onset.Array
-function Detector:statistics(series)
-  local inner = inner_of(self)
-  return (errors.check(nil, inner.core:scan(array.from(series, inner.width), false)))
-end
+function Detector:statistics(series) return (inner_of(self):scan(series, false)) end
 
 --- From a fresh state, takes observations until the alarm or their end.
 ---@param source onset.Series|fun(t: integer): onset.Point?
@@ -93,7 +89,7 @@ end
 ---@param given? onset.RunPlotOptions
 function Detector:plot(series, path, given)
   local inner = inner_of(self)
-  require("onset.plot.run").series(inner, array.from(series, inner.width), path, given)
+  require("onset.plot.run").series(inner, inner:rows(series), path, given)
 end
 
 --- Writes the state to a file, which is replaced only once the new one is complete.
@@ -139,6 +135,10 @@ local function promise_of(chosen)
     or promise
 end
 
+---@param side any
+---@return string
+local function describe(side) return side.is_chain and side:headline() or tostring(side) end
+
 ---@return string
 function Detector:__tostring()
   local chosen, scale, explanation = self.inner.options, self.scale, self:explain()
@@ -150,8 +150,8 @@ function Detector:__tostring()
   end
   local is_alarmed = select(3, self.inner.core:state())
   return format.record("detector", {
-    { "before", tostring(chosen.before) },
-    { "after", tostring(chosen.after) },
+    { "before", describe(chosen.before) },
+    { "after", describe(chosen.after) },
     { "score", type(chosen.score) == "string" and chosen.score or "the user's own" },
     { "scale", scales or scale },
     { "rule", type(chosen.rule) == "string" and chosen.rule or "the user's own" },
@@ -178,7 +178,9 @@ local detect = {}
 ---@return onset.Detector
 function detect.new(given)
   local inner = Inner.new(settings.read(given))
-  return setmetatable({ inner = inner, update = inner.core:updater(errors.fail) }, Detector)
+  local update = inner.chains and inner.chains:updater(inner.core)
+    or inner.core:updater(errors.fail)
+  return setmetatable({ inner = inner, update = update }, Detector)
 end
 
 ---@param value any

@@ -1,4 +1,6 @@
 -- What a detector computes with, built from its options.
+local array = require "onset.array"
+local errors = require "onset.errors"
 local increment = require "onset.detect.increment"
 local native = require "onset.native"
 local rules = require "onset.detect.rules"
@@ -10,6 +12,7 @@ local settings = require "onset.detect.settings"
 ---@field rule onset.Rule
 ---@field increment? onset.Kernel
 ---@field particles? onset.ParticleRule
+---@field chains? onset.ChainPair which turns symbols into what the increment takes
 ---@field core onset.native.Detector
 ---@field width integer of an observation, or 0 for a number
 ---@field threshold number
@@ -41,6 +44,32 @@ function Inner:new_core()
     self.threshold,
     self.width
   )
+end
+
+--- What a core takes for a series, and for chains a way to make part of the series their past.
+---@param series any
+---@return onset.Array rows, fun(count: integer)? follow
+function Inner:rows(series)
+  if self.chains then return self.chains:rows(series) end
+  return array.from(series, self.width)
+end
+
+--- From a fresh state, takes a series up to `max_steps`.
+---@param series any
+---@param stop_at_alarm boolean
+---@param max_steps? integer
+---@return any statistics, onset.Array rows
+function Inner:scan(series, stop_at_alarm, max_steps)
+  local rows, follow = self:rows(series)
+  if max_steps and max_steps < #rows then rows = rows:slice(1, max_steps) end
+  local statistics = errors.check(nil, self.core:scan(rows, stop_at_alarm))
+  if follow then follow((self.core:state())) end
+  return statistics, rows
+end
+
+function Inner:reset()
+  self.core:reset()
+  if self.chains then self.chains:set_past {} end
 end
 
 ---@return onset.Kernel[]
@@ -80,11 +109,12 @@ end
 ---@param chosen onset.DetectorOptions
 ---@return onset.DetectorInner
 function Inner.new(chosen)
-  local self = setmetatable(
-    { options = chosen, rule = rules.make(chosen), width = chosen.before.space.dim or 0 },
-    Inner
-  )
-  if settings.has_unknowns(chosen) then
+  local self = setmetatable({ options = chosen, rule = rules.make(chosen) }, Inner)
+  local Pair = (chosen.before.is_chain or chosen.after.is_chain) and require "onset.detect.chains"
+  self.width = Pair and Pair.WIDTH or chosen.before.space.dim or 0
+  if Pair then
+    self.chains, self.increment = Pair.new(chosen), Pair.increment()
+  elseif settings.has_unknowns(chosen) then
     self.particles, self.scale = require "onset.detect.particles"(chosen)
   else
     self.increment, self.scale = make_increment(chosen, self.rule)

@@ -9,6 +9,7 @@ local paths = {}
 
 --- Increments for a study. Those of a table of observations are worked out once for each row, when
 --- that is less work than once for each step. A particle rule takes the observations themselves.
+--- A detector of chains takes the reader of the true chain.
 ---@class onset.Increments
 ---@field sampler onset.native.Function
 ---@field exponentiated boolean
@@ -19,6 +20,9 @@ local paths = {}
 ---@param expected_steps number
 ---@return onset.Increments
 function paths.increments(machinery, from, thresholds, expected_steps)
+  if machinery.chains then
+    return from --[[@as onset.Increments]]
+  end
   if machinery.particles then return { sampler = from.sampler, exponentiated = false } end
   local z = machinery.increment.native
   -- A row that fails is left for the run that draws it, if any does.
@@ -102,7 +106,12 @@ function paths.run(machinery, given, show)
     nil,
     native.study(
       setmetatable(
-        { rule = machinery.rule, particles = machinery.particles, progress = show },
+        {
+          rule = machinery.rule,
+          particles = machinery.particles,
+          chains = machinery.chains,
+          progress = show,
+        },
         { __index = given }
       )
     )

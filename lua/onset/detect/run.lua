@@ -1,6 +1,4 @@
 -- detector:run, and its result.
-local array = require "onset.array"
-local errors = require "onset.errors"
 local format = require "onset.format"
 
 --- What a run keeps for its plot: a whole series, or the latest part of a stream.
@@ -52,19 +50,23 @@ end
 local function follow(detector, source, max_steps)
   local core, update, width = detector.inner.core, detector.update, detector.inner.width
   local earlier, particles = table.pack(core:state()), detector.inner.particles and core:export()
+  local chains = detector.inner.chains
+  local past = chains and chains:past() or {}
   local _ <close> = setmetatable({}, {
     __close = function(_, problem)
       if problem == nil then return end
       if particles then core:import(particles) end
+      if chains then chains:set_past(past) end
       core:set_state(table.unpack(earlier))
     end,
   })
-  core:reset()
+  detector.inner:reset()
   local rows, statistics, first, count = {}, {}, 1, 0
   for t = 1, max_steps do
     local x = source(t)
     if x == nil then break end
     local is_alarmed = update(detector, x)
+    if chains then x = chains.chances end
     if count == 2 * KEPT then
       rows, statistics =
         table.move(rows, KEPT + 1, count, 1, {}), table.move(statistics, KEPT + 1, count, 1, {})
@@ -88,9 +90,7 @@ return function(detector, source, max_steps)
   if type(source) == "function" then
     history = follow(detector, source, max_steps)
   else
-    local rows = array.from(source, inner.width)
-    history = { rows = max_steps < #rows and rows:slice(1, max_steps) or rows, first = 1 }
-    errors.check(nil, inner.core:scan(history.rows, true))
+    history = { rows = select(2, inner:scan(source, true, max_steps)), first = 1 }
   end
   local time, change, is_alarmed = inner.core:state()
   local posterior = is_alarmed and inner:posterior() or nil

@@ -1,4 +1,5 @@
 -- A detector's state in a file. docs/detection.md describes the format.
+local checksum = require "onset.checksum"
 local errors = require "onset.errors"
 local explain = require "onset.model.explain"
 local files = require "onset.files"
@@ -9,17 +10,7 @@ local rules = require "onset.detect.rules"
 local saved = {}
 
 local TITLE, NO_SUCH_FILE = "onset detector", 2
-local KNOWN_MODELS, PARTICLES = 1, 2 -- the formats
-
----@param text string
----@return string # its 64-bit FNV-1a hash
-local function checksum(text)
-  local hash = 0xcbf29ce484222325
-  for i = 1, #text do
-    hash = (hash ~ text:byte(i)) * 0x100000001b3
-  end
-  return ("%016x"):format(hash)
-end
+local KNOWN_MODELS, PARTICLES, CHAINS = 1, 2, 3 -- the formats
 
 -- Numbers are stored as their bits, which neither rounding nor the locale can touch.
 
@@ -120,9 +111,10 @@ local function rule_name(inner)
 end
 
 ---@param inner onset.DetectorInner
----@param path string
-function saved.write(inner, path)
+---@return number[] # observations, end to end, at which to compare the models
+local function probe_points(inner)
   local particles, points = inner.particles, {}
+  if inner.chains then return points end
   local space = (particles and particles.families.before.side.model or inner.options.before).space
   for _, probe in ipairs(space:probes()) do
     table.move(space:to_list(probe), 1, space.size, #points + 1, points)
@@ -135,8 +127,15 @@ function saved.write(inner, path)
       points[#points + 1] = points[i] * factor
     end
   end
+  return points
+end
+
+---@param inner onset.DetectorInner
+---@param path string
+function saved.write(inner, path)
+  local particles, chains, points = inner.particles, inner.chains, probe_points(inner)
   local lines = {
-    ("%s %d"):format(TITLE, particles and PARTICLES or KNOWN_MODELS),
+    ("%s %d"):format(TITLE, chains and CHAINS or particles and PARTICLES or KNOWN_MODELS),
     "rule " .. rule_name(inner),
     "points " .. encode(points),
   }
@@ -145,6 +144,12 @@ function saved.write(inner, path)
     if #facts[name] > 0 then lines[#lines + 1] = name .. " " .. encode(facts[name]) end
   end
   if particles then lines[#lines + 1] = "filter " .. encode(inner.core:export()) end
+  if chains then
+    lines[#lines + 1] = ("chains %s\npast %s"):format(
+      chains:fingerprint(),
+      table.concat(chains:past(), " ")
+    )
+  end
   local time, change, alarm, linear, value, evidence = inner.core:state()
   lines[#lines + 1] = ("state %d %d %d %d %s\n"):format(
     time,
@@ -153,8 +158,7 @@ function saved.write(inner, path)
     linear and 1 or 0,
     encode { value, evidence }
   )
-  local text = table.concat(lines, "\n")
-  files.write(path, ("%schecksum %s\n"):format(text, checksum(text)))
+  files.write(path, checksum.seal(table.concat(lines, "\n")))
 end
 
 --- Close enough for a build or a processor whose last digits differ.
@@ -181,17 +185,14 @@ end
 local function parse(text, path)
   local version = text:match("^" .. TITLE .. " (%d+)\n")
   if not version then errors.raise("restore: %s is not a saved detector", path) end
-  if tonumber(version) ~= KNOWN_MODELS and tonumber(version) ~= PARTICLES then
+  if tonumber(version) < KNOWN_MODELS or tonumber(version) > CHAINS then
     errors.raise(
-      "restore: %s is in format %s, and this version of onset reads formats 1 and 2",
+      "restore: %s is in format %s, and this version of onset reads formats 1 to 3",
       path,
       version
     )
   end
-  local body, stated = text:match "^(.*\n)checksum (%x+)\n$"
-  if not body or checksum(body) ~= stated then
-    errors.raise("restore: %s is damaged or incomplete", path)
-  end
+  local body = checksum.unseal(text) or errors.raise("restore: %s is damaged or incomplete", path)
   local fields = setmetatable({}, { __index = function() return "" end })
   for name, rest in body:gmatch "(%a+) ([^\n]*)\n" do
     fields[name] = rest
@@ -212,6 +213,7 @@ function saved.read(inner, path)
     errors.raise("restore: %s was saved by a detector with different options (%s)", path, what)
   end
   if fields.rule ~= rule_name(inner) then differs "rule" end
+  if fields.chains ~= (inner.chains and inner.chains:fingerprint() or "") then differs "chains" end
   local facts = identity(inner, decode(fields.points))
   for _, name in ipairs(COMPARED) do
     if not alike(decode(fields[name]), facts[name]) then
@@ -226,6 +228,14 @@ function saved.read(inner, path)
   if not (time and change) then errors.raise("restore: %s is damaged or incomplete", path) end
   if inner.particles and not inner.core:import((native.array(decode(fields.filter)))) then
     errors.raise("restore: %s is damaged or incomplete", path)
+  end
+  if inner.chains then
+    local past, is_code = {}, options.integer(0, #inner.chains.alphabet.states)
+    for word in fields.past:gmatch "%S+" do
+      past[#past + 1] = is_code(tonumber(word))
+        or errors.raise("restore: %s is damaged or incomplete", path)
+    end
+    inner.chains:set_past(past)
   end
   inner.core:set_state(time, change, alarm == "1", linear == "1", table.unpack(decode(rest)))
   return true

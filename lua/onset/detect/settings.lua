@@ -11,8 +11,8 @@ local settings = {}
 ---@field step fun(statistic: number, z: number): number
 
 ---@class onset.DetectorOptions
----@field before onset.Model
----@field after onset.Model
+---@field before onset.Model|onset.Chain
+---@field after onset.Model|onset.Chain
 ---@field score? "log"|"hyvarinen"|fun(model: onset.Model, x: any): number
 ---@field change? onset.ChangePrior for a change that is expected
 ---@field alpha? number the most that the probability of a false alarm may be; 0.05 with `change`
@@ -31,9 +31,19 @@ settings.check_arl = options.number_that(
 )
 settings.check_threshold = options.number_that("a number", function(x) return x > -math.huge end)
 
+---@param value any
+---@return boolean
+function settings.is_chain(value) return type(value) == "table" and value.is_chain == true end
+
+---@type onset.Check
+local function check_side(value)
+  if settings.is_chain(value) then return value end
+  return model.check(value)
+end
+
 local CHECKS = {
-  before = model.check,
-  after = model.check,
+  before = check_side,
+  after = check_side,
   score = options.either(options.choice("log", "hyvarinen"), options.func),
   change = change.check,
   alpha = options.fraction,
@@ -183,7 +193,9 @@ function settings.read(given)
   chosen.seed, chosen.particles, chosen.ess =
     chosen.seed or 1, chosen.particles or 1000, chosen.ess or 0.5
   for _, side in ipairs { "before", "after" } do
-    if not chosen[side].has_priors then chosen[side] = chosen[side]:known "onset.detector" end
+    if not (chosen[side].has_priors or chosen[side].is_chain) then
+      chosen[side] = chosen[side]:known "onset.detector"
+    end
   end
   settle_rule(chosen)
   return chosen

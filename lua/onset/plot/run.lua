@@ -22,6 +22,7 @@ local CHECKS = {
 }
 
 local MOST_COORDINATES = 7
+local SIDES = { "before", "after" }
 local NAMES = {
   shiryaev = "log odds of a change",
   cusum = "CUSUM",
@@ -57,7 +58,7 @@ function plot.history(inner, history, found, path, given)
       kind = "line",
       x = x,
       y = rows:column(j),
-      label = inner.width > 0 and ("x[%d]"):format(j) or nil,
+      label = inner.chains and SIDES[j] or inner.width > 0 and ("x[%d]"):format(j) or nil,
     }
   end
   local change = found.change
@@ -73,7 +74,7 @@ function plot.history(inner, history, found, path, given)
       layers = data,
       marks = { change or nil },
       title = chosen.title,
-      ylabel = chosen.ylabel or "observation",
+      ylabel = chosen.ylabel or inner.chains and "probability of the symbol" or "observation",
       x_range = x_range,
     },
     {

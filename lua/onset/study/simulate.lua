@@ -133,8 +133,8 @@ local function in_kernels(inner, before, after, rows, chosen)
   given.before = paths.increments(inner, before, given.thresholds, 30 * chosen.runs)
   given.after = paths.increments(inner, after, given.thresholds, 30 * chosen.runs)
   local step = inner.rule.kernel
-  local keeps_alarms = select(2, given.before.sampler:cost())
-    or select(2, given.after.sampler:cost())
+  local keeps_alarms = not inner.chains
+      and (select(2, given.before.sampler:cost()) or select(2, given.after.sampler:cost()))
     or (step ~= nil and not step.compiled)
     or (inner.particles ~= nil and chosen.runs * #rows <= 1e6)
 
@@ -159,6 +159,24 @@ local function in_kernels(inner, before, after, rows, chosen)
   end
 end
 
+---@param inner onset.DetectorInner?
+---@param before any the truth
+---@param after any likewise
+---@param rows onset.StudyRow[]
+---@param chosen table
+---@return onset.Runner
+local function make_runner(inner, before, after, rows, chosen)
+  if settings.is_chain(before) or settings.is_chain(after) or inner and inner.chains then
+    local chains = require "onset.study.chains"
+    chains.check(before, after, inner)
+    return inner and in_kernels(inner, before:reader(), after:reader(), rows, chosen)
+      or chains.stepwise(before, after, chosen)
+  end
+  before = truth.source(before, "before", chosen, inner and inner.width)
+  after = truth.source(after, "after", chosen, inner and inner.width or before.width)
+  return inner and in_kernels(inner, before, after, rows, chosen) or stepwise(before, after, chosen)
+end
+
 ---@param given onset.SimulateOptions
 ---@return onset.Study
 return function(given)
@@ -178,11 +196,8 @@ return function(given)
     or math.ceil(math.min(math.max(1e6, 1000 * longest) + latest, 1e15))
   chosen.runs, chosen.seed = chosen.runs or 1000, chosen.seed or native.fresh_seed()
 
-  local before = truth.source(chosen.before or own.before, "before", chosen, inner and inner.width)
-  local after =
-    truth.source(chosen.after or own.after, "after", chosen, inner and inner.width or before.width)
-  local runner = inner and in_kernels(inner, before, after, rows, chosen)
-    or stepwise(before, after, chosen)
+  local runner =
+    make_runner(inner, chosen.before or own.before, chosen.after or own.after, rows, chosen)
   local study = Study.new(rows, chosen.runs, chosen.seed, chosen.max_steps)
 
   -- A detector for an open-ended stream is also run with no change at all.

@@ -5,17 +5,21 @@ local native = require "onset.native"
 local options = require "onset.options"
 local parameters = require "onset.model.parameters"
 local rng = require "onset.rng"
+local settings = require "onset.detect.settings"
 local source = require "onset.model.source"
 
 local huge = math.huge
 local truth = {}
 
----@alias onset.Truth onset.Model|onset.Pool|fun(rng: onset.Rng): onset.Point
+---@alias onset.Truth onset.Model|onset.Pool|onset.Chain|fun(rng: onset.Rng): onset.Point
 
 truth.check = options.such_that(
   "a model, a pool or a function",
   function(value)
-    return type(value) == "function" or getmetatable(value) == Pool or parameters.is_model(value)
+    return type(value) == "function"
+      or getmetatable(value) == Pool
+      or parameters.is_model(value)
+      or settings.is_chain(value)
   end
 )
 
