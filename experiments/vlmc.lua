@@ -30,7 +30,8 @@ show("Its contexts", tuned.model:contexts())
 show("The chance of a 1", "context  truth  estimate")
 for _, context in ipairs(tuned.model:contexts()) do
   local word = table.concat(context.sequence)
-  print(("%-8s %-6s %.3f"):format(word, CHANCE_OF_ONE[word] or "none", context.probabilities[1]))
+  local truth = CHANCE_OF_ONE[word] or CHANCE_OF_ONE["0" .. word] -- 01 predicts what 101 leaves
+  print(("%-8s %-6s %.3f"):format(word, truth or "none", context.probabilities[1]))
 end
 tuned:plot(folder .. "/vlmc-tuning.svg", { title = "A chain of order 3" })
 tuned.model:plot(folder .. "/vlmc-tree.svg")

@@ -106,12 +106,15 @@ static void put(encoder *self, int code, size_t index) {
 // Each encodes the sequence on top of the stack, or else pushes what it refuses and returns false.
 
 static bool encode_list(encoder *self) {
-    for (size_t i = 1, count = lua_rawlen(self->L, -1); i <= count; i++) {
-        const int code = code_of_top(self, lua_rawgeti(self->L, -1, (lua_Integer)i));
+    enum { UNPOPPED = 8 }; // popping each element would be a quarter of the work
+    const int list = lua_gettop(self->L);
+    for (size_t i = 1, count = lua_rawlen(self->L, list); i <= count; i++) {
+        const int code = code_of_top(self, lua_rawgeti(self->L, list, (lua_Integer)i));
         if (code == REFUSED) return false;
-        lua_pop(self->L, 1);
+        if (i % UNPOPPED == 0) lua_settop(self->L, list);
         put(self, code, i);
     }
+    lua_settop(self->L, list);
     return true;
 }
 

@@ -99,8 +99,8 @@ describe("a saved detector", function()
       fails(function() detector:restore(helpers.write(path, altered)) end, path)
     end
     fails(
-      function() detector:restore(helpers.write(path, (text:gsub("detector 1", "detector 3")))) end,
-      "format 3"
+      function() detector:restore(helpers.write(path, (text:gsub("detector 1", "detector 4")))) end,
+      "format 4"
     )
   end)
 

@@ -104,17 +104,12 @@ local TALLIES = {
 function paths.run(machinery, given, show)
   local found = errors.check(
     nil,
-    native.study(
-      setmetatable(
-        {
-          rule = machinery.rule,
-          particles = machinery.particles,
-          chains = machinery.chains,
-          progress = show,
-        },
-        { __index = given }
-      )
-    )
+    native.study(setmetatable({
+      rule = machinery.rule,
+      particles = machinery.particles,
+      chains = machinery.chains,
+      progress = show,
+    }, { __index = given }))
   )
   local tallies = {}
   for k = 1, #given.thresholds do

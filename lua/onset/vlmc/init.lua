@@ -66,16 +66,12 @@ local function grow(owner, x, chosen, find_cutoff)
     cutoff = find_cutoff(#alphabet.states, data),
   }
   local tree = errors.check(owner, native.vlmc_fit(data, limits))
-  return Chain.new(
-    tree,
-    limits.cutoff,
-    {
-      alphabet = alphabet,
-      data = data,
-      smoothing = chosen.smoothing or 0,
-      max_depth = limits.max_depth,
-    }
-  )
+  return Chain.new(tree, limits.cutoff, {
+    alphabet = alphabet,
+    data = data,
+    smoothing = chosen.smoothing or 0,
+    max_depth = limits.max_depth,
+  })
 end
 
 --- Every word that occurs often enough, as a chain that has not been pruned.
@@ -120,14 +116,11 @@ function vlmc.tune(x, given)
         or math.log(math.max(data:present(), 2)) / 4
     end
   )
-  return require "onset.vlmc.tuning"(
-    largest,
-    {
-      criterion = criterion,
-      initial = chosen.initial or "truncated",
-      smoothing = chosen.smoothing or 0,
-    }
-  )
+  return require "onset.vlmc.tuning"(largest, {
+    criterion = criterion,
+    initial = chosen.initial or "truncated",
+    smoothing = chosen.smoothing or 0,
+  })
 end
 
 ---@param path string

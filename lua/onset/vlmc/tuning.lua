@@ -105,14 +105,11 @@ return function(largest, chosen)
   end
   local model = largest:prune { cutoff = results[best].cutoff }
   model.smoothing = chosen.smoothing
-  return setmetatable(
-    {
-      model = model,
-      results = results,
-      best = best,
-      criterion = chosen.criterion,
-      initial = chosen.initial,
-    },
-    Tuning
-  )
+  return setmetatable({
+    model = model,
+    results = results,
+    best = best,
+    criterion = chosen.criterion,
+    initial = chosen.initial,
+  }, Tuning)
 end
