@@ -252,10 +252,14 @@ static int list(lua_State *L) {
     luaL_checktype(L, 2, LUA_TTABLE);
     const size_t skipped = onset_check_size(L, 3);
     luaL_argcheck(L, skipped <= symbols->count, 3, "is past the end");
+    // A copy from the stack costs less than a look-up.
+    const int states = (int)states_of(L, 1), first = lua_gettop(L) + 1;
+    luaL_checkstack(L, states + LUA_MINSTACK, NULL);
+    for (int code = 0; code <= states; code++) lua_rawgeti(L, 2, code);
     lua_createtable(L, (int)(symbols->count - skipped), 0);
     for (size_t t = skipped + 1; t <= symbols->count; t++) {
-        lua_rawgeti(L, 2, symbols->at[t]);
-        lua_rawseti(L, -2, (lua_Integer)(t - skipped));
+        lua_pushvalue(L, first + symbols->at[t]);
+        lua_rawseti(L, first + states + 1, (lua_Integer)(t - skipped));
     }
     return 1;
 }

@@ -57,6 +57,13 @@ row("tune 1e5", function() vlmc.tune(short) end, "mixvlmc, stated", 9.4)
 local two_fits = 2 * cpu_time(function() vlmc.fit(text) end)
 row("tune 1e6 by BIC", function() vlmc.tune(text) end, "two fits", two_fits)
 row("tune 1e6 by AIC", function() vlmc.tune(text, { criterion = "aic" }) end, "two fits", two_fits)
+two_fits = 2 * cpu_time(function() vlmc.fit(text, { cutoff = 1 }) end)
+row(
+  "tune 1e6 by AIC",
+  function() vlmc.tune(text, { criterion = "aic" }) end,
+  "two fits at its cutoff",
+  two_fits
+)
 
 for _, chain in ipairs { tuned, model } do
   local function per_symbol(task, action, baseline)
@@ -86,7 +93,8 @@ local MEMORY = [[
   local function peak() return 1024 * io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)" end
   local empty = peak()
   onset.vlmc.fit((onset.vlmc.load("FOLDER/chain"):simulate(1e7, { seed = 1, as = "string" })))
-  print(("\nvlmc: a fit of 1e7 peaks at %.1f bytes a symbol, with its input; target 40\n"):format((peak() - empty) / 1e7))
+  local bytes = (peak() - empty) / 1e7
+  print(("\nvlmc: a fit of 1e7 peaks at %.1f bytes a symbol, with its input; target 40\n"):format(bytes))
 ]]
 io.stdout:flush()
 assert(os.execute(("'%s' -e '%s'"):format(arg[-1], (MEMORY:gsub("FOLDER", folder.path)))))

@@ -150,16 +150,12 @@ function calibrate.thresholds(machinery, targets)
   local chosen, step, particles = machinery.options, machinery.rule.kernel, machinery.particles
   local seed = chosen.seed ~ 0x5ca1ab1e << 32 -- so that a study with the same seed is a fair test
   local budget = step and not step.compiled and 2e7 or 2e8
+  local before = chosen.before --[[@as onset.Model]]
   local job = {
     machinery = machinery,
     before = machinery.chains and machinery.chains.before
-      or chosen.before.has_priors and require "onset.model.varied"(
-        chosen.before,
-        "before",
-        1e5,
-        seed
-      )
-      or source.for_simulation(chosen.before),
+      or before.has_priors and require "onset.model.varied"(before, "before", 1e5, seed)
+      or source.for_simulation(before),
     seed = seed,
     budget = particles and math.min(budget, PARTICLE_WORK / particles.cost) or budget,
     bar = bar,

@@ -94,8 +94,10 @@ end
 ---@param rule onset.Rule
 ---@return onset.Kernel, (number|table)? scale
 local function make_increment(chosen, rule)
-  settings.settle_score(chosen, chosen.before, chosen.after)
-  local pair, score, scale = increment.pair(chosen.before, chosen.after), chosen.score, chosen.scale
+  local before = chosen.before --[[@as onset.Model]]
+  local after = chosen.after --[[@as onset.Model]]
+  settings.settle_score(chosen, before, after)
+  local pair, score, scale = increment.pair(before, after), chosen.score, chosen.scale
   if type(score) == "function" then return increment.custom(pair, score) end
   if score == "hyvarinen" and not scale then
     local decisive = rules.decisive_increment(rule, settings.working_threshold(chosen))

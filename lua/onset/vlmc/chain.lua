@@ -93,7 +93,7 @@ end
 
 --- The nodes that lack a child, depth first.
 ---@param given? onset.ContextOptions
----@return onset.Context[]
+---@return onset.ContextNode[]
 function Chain:contexts(given)
   local view, indices = read(self, "contexts", given, VIEW), {}
   for index in nodes.depth_first(self.native) do
@@ -105,7 +105,7 @@ end
 --- The node of a word, or nil if the tree has none.
 ---@param sequence onset.Sequence
 ---@param given? onset.ContextOptions
----@return onset.Context?
+---@return onset.ContextNode?
 function Chain:find(sequence, given)
   local view = read(self, "find", given, VIEW)
   local codes = self.alphabet:list_codes(self.alphabet:encode(sequence, "find"))
@@ -179,6 +179,7 @@ function Chain:log_likelihood(given)
       self.depth
     )
   end
+  if present == 0 then errors.raise "log_likelihood: 'data' has no symbols" end
   return value,
     Chain.freedom(initial, #self.states, self, stretches),
     initial == "truncated" and scored or present
@@ -253,7 +254,7 @@ function Chain:tree(given)
   return require "onset.vlmc.outline"(self, chosen.max_lines or math.huge)
 end
 
---- Draws the tree, with each leaf's probabilities beside it.
+--- Draws the tree, with each node's probabilities beside it.
 ---@param path? string
 ---@param given? { title?: string }
 function Chain:plot(path, given)

@@ -9,7 +9,7 @@ local nodes = {}
 
 local MOST_LISTED = 5e7 -- symbols and counts, over all the contexts
 
----@class onset.Context
+---@class onset.ContextNode
 ---@field sequence onset.Symbol[] oldest first, unless it was asked for in reverse
 ---@field counts table<onset.Symbol, integer> of the symbol that came next
 ---@field probabilities table<onset.Symbol, number>
@@ -31,7 +31,7 @@ Node.__index = Node
 ---@param model onset.Chain
 ---@param index integer
 ---@param view onset.ContextOptions
----@return onset.Context
+---@return onset.ContextNode
 local function describe(model, index, view)
   local tree, states = model.native, model.states
   local _, _, _, children, total, statistic, depth = tree:node(index)
@@ -66,7 +66,7 @@ end
 
 --- One pass over the data serves all the nodes.
 ---@param model onset.Chain
----@param list onset.Context[]
+---@param list onset.ContextNode[]
 local function add_positions(model, list)
   local data = model.data or errors.raise "a loaded chain has no data, and so no positions"
   local wanted, nearest, parents = {}, {}, {}
@@ -91,7 +91,7 @@ end
 ---@param model onset.Chain
 ---@param indices integer[]
 ---@param view onset.ContextOptions
----@return onset.Context[]
+---@return onset.ContextNode[]
 function nodes.describe(model, indices, view)
   local list, size = {}, 0
   for _, index in ipairs(indices) do
@@ -144,13 +144,13 @@ function nodes.likeliest(tree, index)
   return codes[best]
 end
 
----@return onset.Context? # the word without its oldest symbol
+---@return onset.ContextNode? # the word without its oldest symbol
 function Node:parent()
   if self.index == 0 then return nil end
   return nodes.describe(self.model, { (self.model.native:node(self.index)) }, self.view)[1]
 end
 
----@return onset.Context[] # the words with one older symbol, in the order of the states
+---@return onset.ContextNode[] # the words with one older symbol, in the order of the states
 function Node:children()
   local _, _, first, count = self.model.native:node(self.index)
   local indices = {}
@@ -160,7 +160,7 @@ function Node:children()
   return nodes.describe(self.model, indices, self.view)
 end
 
----@param node onset.Context
+---@param node onset.ContextNode
 ---@return table
 local function row_of(node)
   local word, counts = {}, {}
