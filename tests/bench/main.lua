@@ -10,6 +10,7 @@ local PARTS = {
   "sampling",
   "events",
   "mixture",
+  "vlmc",
   "setup",
   "commands",
 }

@@ -20,6 +20,7 @@ Commands:
   events        unusual periods in periodic counts
   switchpoint   the posterior of one change
   mixture       how many normal components
+  vlmc          the memory of a symbol sequence
 
 Options:
   --threads N   use N threads (default: one for each core)
