@@ -119,6 +119,26 @@ describe("a variable length Markov chain", function()
     end
   end)
 
+  it("is not tuned on the remnant that truncation leaves of short sequences", function()
+    local truth, short = vlmc.fit(("aab"):rep(9), { smoothing = 20 }), {}
+    for i = 1, 300 do
+      short[i] = truth:simulate(8, { seed = 1000 + i })
+    end
+    local tuned, long = vlmc.tune(short), vlmc.tune((truth:simulate(2400, { seed = 1 })))
+    same({ "extended", 2, 3 }, { tuned.initial, tuned.model.depth, tuned.model.context_number })
+    assert(tostring(tuned):find "note: the truncated likelihood would leave out")
+    same({ "truncated", {} }, { long.initial, long.notes })
+    same("truncated", vlmc.tune(short, { initial = "truncated" }).initial)
+  end)
+
+  it("says when a result may mislead", function()
+    assert(tostring(vlmc.tune(("aaab"):rep(30), { max_depth = 1 })):find "note: .*'max_depth'")
+    assert(tostring(vlmc.fit { "ACGT", "GGA", "ACCA" }):find "warning +the states are over half")
+    for count = 5, 40 do
+      assert(vlmc.fit(("aab"):rep(count)):log_likelihood() <= 0)
+    end
+  end)
+
   it("prunes a step at a time on either scale", function()
     local model = vlmc.fit(random_text(onset.rng(3), 300, 3))
     local alphas, size = model:cutoffs { scale = "quantile" }, model.node_count
@@ -172,6 +192,8 @@ describe("a variable length Markov chain", function()
     same(-math.huge, model:log_likelihood { data = "abba" })
     fails(function() model:predict "abz" end, helpers.HERE, "position 3", '"z"')
     fails(function() vlmc.fit { 1, 2.5 } end, "position 2", "2.5")
+    fails(function() vlmc.fit { sequences = { "ab" }, alpha = 0.1 } end, "'alpha'", "options go")
+    fails(function() vlmc.fit { weather = { "sun" } } end, "'weather'", "one column")
     fails(function() vlmc.fit { 1, true } end, "true is not a symbol")
     fails(function() vlmc.fit { onset.missing } end, "no symbols")
     fails(function() vlmc.fit("ab", { cutof = 1 }) end, "'cutoff'")
@@ -219,6 +241,9 @@ describe("a variable length Markov chain", function()
       "base\r\n" .. ("A\r\nA\r\nC\r\n"):rep(30),
       "site,base\n" .. ("x,A\nx,A\nx,C\n"):rep(30),
       ("AAC"):rep(30),
+      ("A A C "):rep(30) .. "\n",
+      ("AAC"):rep(20) .. "\n" .. ("AAC"):rep(10) .. "\n",
+      ";comment\n>one\n" .. ("AAC"):rep(15) .. "RyX" .. ("AAC"):rep(15),
       ">one\n" .. ("aac\n"):rep(10) .. ">two, more\n" .. ("AAC"):rep(10) .. "NN" .. ("AAC"):rep(10),
     } do
       local output, status =
@@ -227,6 +252,27 @@ describe("a variable length Markov chain", function()
       same({ 0, { "A", "C" }, 90, 2 }, { status, found.states, found.n, found.depth }, output)
     end
     same(2, select(2, helpers.shell "ONSET vlmc x --alpha 2"))
+  end)
+
+  it("is given by the command the symbols that the file means", function()
+    local folder <close> = helpers.folder()
+    local function run(text, flags)
+      return helpers.shell(
+        ("ONSET vlmc %s %s 2>&1"):format(helpers.write(folder.path .. "/x", text), flags)
+      )
+    end
+    for _, case in ipairs {
+      { ("01\n1\n1e0\n"):rep(9), "", "states +01, 1, 1e0\n" },
+      { ("1\n1.0\n2.0e+00\n"):rep(9), "", "states +1, 2\n" },
+      { ("ab?"):rep(9), "--missing '?'", "states +a, b\n" },
+      { ">peptide\nMKRNSWDA", "", "states +A, D, K, M, N, R, S, W\n" },
+      { "sky,rain\n" .. ("sun,0.5\nfog,1\n"):rep(9), "", "fractions: rain\n.*states +fog, sun" },
+    } do
+      local output, status = run(case[1], case[2])
+      assert(status == 0 and output:find(case[3]), output)
+    end
+    assert(run(">x\nACGT", "--column x"):find "are for tables")
+    assert(run(">x\nACGT", "--kind criterion"):find "needs %-%-plot")
   end)
 
   it("is recovered by its experiment", function()

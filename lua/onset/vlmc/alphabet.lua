@@ -42,6 +42,18 @@ end
 ---@return table
 local function sequences_of(x, owner)
   options.argument(owner, "x", x, Alphabet.check_sequence)
+  if type(x) == "table" and #x == 0 then
+    for key in pairs(x) do
+      if type(key) == "string" and key ~= "sequences" then
+        errors.raise(
+          "%s: expected a sequence, got a table with the field '%s'; %s",
+          owner,
+          key,
+          x.sequences and "options go in a table of their own" or "pass one column"
+        )
+      end
+    end
+  end
   local sequences = type(x) == "table" and (x.sequences or is_series(x[1]) and x) or { x }
   for _, sequence in ipairs(options.argument(owner, "sequences", sequences, options.table)) do
     options.argument(owner, "each sequence", sequence, Alphabet.check_sequence)

@@ -170,7 +170,8 @@ function Chain:log_likelihood(given)
   else
     local openings, reader = self:first_symbols()
     value, _, scored, stretches = reader:score(openings, 0)
-    value = reader:score_counts() - (initial == "extended" and 0 or value)
+    -- Rounding can leave the difference above 0.
+    value = math.min(reader:score_counts() - (initial == "extended" and 0 or value), 0.0)
     scored, present = self.n - scored, self.n
   end
   if initial == "truncated" and scored == 0 then
@@ -296,6 +297,12 @@ function Chain:__tostring()
     {
       "warning",
       self.depth > 0 and self.depth == self.max_depth and "a context reaches 'max_depth'",
+    },
+    {
+      "warning",
+      #self.states > 2
+        and 2 * #self.states > self.n
+        and "the states are over half as many as the symbols",
     },
   }) .. "\n" .. self:tree { max_lines = SHOWN_NODES }
 end

@@ -21,7 +21,7 @@ local vlmc = {}
 
 ---@class onset.TuningOptions: onset.ContextTreeOptions
 ---@field criterion? "bic"|"aic"
----@field initial? "truncated"|"specific"|"extended"
+---@field initial? "truncated"|"specific"|"extended" truncated, unless that leaves out over a quarter
 ---@field cutoff_init? number of the largest candidate
 
 local UNLIMITED = 1000000000
@@ -118,7 +118,8 @@ function vlmc.tune(x, given)
   )
   return require "onset.vlmc.tuning"(largest, {
     criterion = criterion,
-    initial = chosen.initial or "truncated",
+    initial = chosen.initial,
+    max_depth = chosen.max_depth,
     smoothing = chosen.smoothing or 0,
   })
 end

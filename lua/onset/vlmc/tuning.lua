@@ -19,12 +19,13 @@ local options = require "onset.options"
 ---@field results onset.Candidate[] from the largest chain to the bare root
 ---@field best integer the model's row
 ---@field criterion "bic"|"aic"
----@field initial string
+---@field initial string the likelihood that scored the candidates
+---@field notes string[] where the tuning did what might not be expected
 local Tuning = {}
 Tuning.__index = Tuning
 
 local FIELDS = { "cutoff", "alpha", "depth", "context_number", "log_likelihood", "df", "criterion" }
-local NEIGHBOURS = 4
+local NEIGHBOURS, MOST_LEFT_OUT = 4, 0.25
 local Results = { __tostring = function(rows) return format.table(rows, FIELDS) end }
 
 --- Draws the criterion against the cutoff, or the chosen tree.
@@ -54,7 +55,10 @@ function Tuning:__tostring()
     #self.results,
     self.criterion:upper(),
     self.initial,
-    format.table(rows, { "best", table.unpack(FIELDS) })
+    table.concat(
+      { format.table(rows, { "best", table.unpack(FIELDS) }), table.unpack(self.notes) },
+      "\nnote: "
+    )
   )
 end
 
@@ -95,21 +99,39 @@ local function score_candidates(largest, criterion, initial)
   return setmetatable(rows, Results)
 end
 
+--- Short sequences or many gaps can leave the truncated likelihood little of the data to judge by.
+---@param largest onset.Chain
+---@return string initial, string? note
+local function choose_initial(largest)
+  local left_out = largest:first_symbols():present()
+  if left_out <= MOST_LEFT_OUT * largest.n then return "truncated" end
+  return "extended",
+    ("the truncated likelihood would leave out %d of the %d symbols"):format(left_out, largest.n)
+end
+
 ---@param largest onset.Chain with no smoothing
----@param chosen { criterion: "bic"|"aic", initial: string, smoothing: number }
+---@param chosen { criterion: "bic"|"aic", initial?: string, smoothing: number, max_depth?: integer }
 ---@return onset.Tuning
 return function(largest, chosen)
-  local results, best = score_candidates(largest, chosen.criterion, chosen.initial), 1
+  local initial, notes = chosen.initial, {}
+  if not initial then
+    initial, notes[1] = choose_initial(largest)
+  end
+  local results, best = score_candidates(largest, chosen.criterion, initial), 1
   for i, row in ipairs(results) do
     if row.criterion <= results[best].criterion then best = i end
   end
   local model = largest:prune { cutoff = results[best].cutoff }
   model.smoothing = chosen.smoothing
+  if model.depth > (chosen.max_depth or math.huge) then
+    notes[#notes + 1] = "tuning tries every depth; only onset.vlmc.fit keeps to 'max_depth'"
+  end
   return setmetatable({
     model = model,
     results = results,
     best = best,
     criterion = chosen.criterion,
-    initial = chosen.initial,
+    initial = initial,
+    notes = notes,
   }, Tuning)
 end

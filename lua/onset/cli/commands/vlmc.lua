@@ -82,6 +82,7 @@ return {
       "By default, found from the file. In text, each character is a symbol.",
       "csv",
       "lines",
+      "words",
       "fasta",
       "text"
     )
@@ -101,13 +102,16 @@ return {
     if flags.save and #file.names > 1 then
       errors.raise "--save takes one chain; choose a --column"
     end
+    if flags.kind and not flags.plot then errors.raise "--kind needs --plot" end
     if file.timeline then file.timeline:require_order() end
     local model, tuning = fit_or_tune(column, flags)
     if flags.save then model:save(flags.save) end
-    return setmetatable(
-      { model = model, tuning = tuning, initial = flags.initial, kind = flags.kind },
-      Outcome
-    )
+    return setmetatable({
+      model = model,
+      tuning = tuning,
+      initial = tuning and tuning.initial or flags.initial,
+      kind = flags.kind,
+    }, Outcome)
   end,
 
   fields = function(result)
@@ -120,6 +124,7 @@ return {
       { "context_number", model.context_number },
       { "cutoff", model.cutoff },
       { "alpha", model.alpha },
+      { "initial", result.initial or "truncated" },
       { "log_likelihood", value },
       { "df", df },
       { "aic", model:aic(given) },
