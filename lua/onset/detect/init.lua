@@ -163,6 +163,12 @@ function Detector:__tostring()
     { "threshold", self.threshold },
     { "promise", promise_of(chosen) },
     {
+      "caution",
+      settings.is_chain(chosen.before)
+        and rawget(chosen.before, "smoothing") == 0
+        and "any transition that 'before' never saw raises an alarm; fit it with 'smoothing'",
+    },
+    {
       "kernel",
       explanation.compiled and ("compiled (%s)"):format(native.instruction_set()) or explanation,
     },

@@ -38,6 +38,9 @@ function settings.is_chain(value) return type(value) == "table" and value.is_cha
 ---@type onset.Check
 local function check_side(value)
   if settings.is_chain(value) then return value end
+  if type(value) == "table" and settings.is_chain(rawget(value, "model")) then
+    return nil, "a model, such as this tuning's 'model'"
+  end
   return model.check(value)
 end
 
