@@ -158,6 +158,18 @@ describe("a fit", function()
     fails(function() fit:plot(nil, { variables = "erly" }) end, "did you mean 'early'")
   end)
 
+  it("gives Stan CSV no vector with gaps", function()
+    local folder <close> = helpers.folder()
+    local fit = onset.sample {
+      model = function(m)
+        m:observe("y", dist.normal(m:param("b", dist.normal(0, 1), 2), 1), { 1, onset.missing })
+      end,
+      draws = 10,
+      seed = 1,
+    }
+    assert.matches(",b%.1,b%.2,y_2\n", helpers.read(fit:write_csv(folder.path .. "/f")[1]))
+  end)
+
   it("writes every digit as Stan CSV", function()
     local folder <close>, fit = helpers.folder(), coal { draws = 20 }
     assert.are.equal(4, #fit:write_csv(folder.path .. "/coal"))

@@ -39,16 +39,31 @@ local CLOSING = [[
 #
 ]]
 
+--- The names whose elements do not run from 1 in adjacent columns, as imputed ones seldom do. Readers
+--- would fill the others with zeros.
+---@param variables string[]
+---@return table<string, true>
+local function with_gaps(variables)
+  local found = {}
+  for j, variable in ipairs(variables) do
+    local stem, index = variable:match "^(.+)%[(%d+)%]$"
+    if stem and index ~= "1" and variables[j - 1] ~= ("%s[%d]"):format(stem, index - 1) then
+      found[stem] = true
+    end
+  end
+  return found
+end
+
 --- Stan's form of each name: theta.3 for theta[3]. Anything that a reader or a spreadsheet could act on
 --- becomes an underscore.
 ---@param variables string[]
 ---@return string[]
 local function column_names(variables)
-  local names, taken = {}, {}
+  local names, taken, has_gaps = {}, {}, with_gaps(variables)
   for j, variable in ipairs(variables) do
     local stem, index = variable:match "^(.+)%[(%d+)%]$"
+    local suffix = index and (has_gaps[stem] and "_" or ".") .. index or ""
     stem = (stem or variable):gsub("[^%w_]", "_"):gsub("^[%d_]", "v%0"):gsub("__$", "_")
-    local suffix = index and "." .. index or ""
     while taken[stem .. suffix] do
       stem = stem .. "x"
     end
