@@ -135,6 +135,18 @@ describe("onset.switchpoint", function()
     assert.is_true(math.max(claims[1], claims[2]) <= 10)
   end)
 
+  it("finds a step between two flat stretches", function()
+    for _, family in ipairs { "normal", "meanvar" } do
+      for _, last in ipairs { 7, 7.001, 7.5 } do
+        local found = onset.switchpoint(
+          { 2.5, 2.5, 2.5, 2.5, 2.5, 7, 7, 7, 7, last },
+          { family = family }
+        )
+        assert.is_true(found.change == 6 and found.no_change < 0.01)
+      end
+    end
+  end)
+
   it("names bad data", function()
     helpers.fails(
       function() onset.switchpoint({ 1, 2.5 }, { family = "poisson" }) end,

@@ -83,7 +83,8 @@ end
 ---@return number
 function priors.rounding(y)
   local squares = squared_steps(y)
-  if squares:min() > 0 or squares:max() == 0 then return 0 end
+  -- A lone step may be the change itself.
+  if squares:min() > 0 or squares:max() == squares:sum() then return 0 end
   return (squares * squares / squares):min() / 12 -- which turns each tie into a gap
 end
 
@@ -103,7 +104,7 @@ function priors.complete(y, family, given)
     local odds = (y:sum() + 0.5) / (count - y:sum() + 0.5)
     prior.a, prior.b = prior.a or math.max(odds, 1), prior.b or math.max(1 / odds, 1)
   else
-    local noise = noise_variance(y)
+    local noise = math.max(noise_variance(y), family == "meanvar" and priors.rounding(y) or 0)
     local spread = math.max(y:sd() ^ 2, noise)
     if noise == 0 then
       noise, spread = (1e-9 * y:max()) ^ 2 + 1e-100, (y:max()) ^ 2 + 1e-82
