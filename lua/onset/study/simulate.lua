@@ -172,9 +172,9 @@ local function make_runner(inner, before, after, rows, chosen)
     return inner and in_kernels(inner, before:reader(), after:reader(), rows, chosen)
       or chains.stepwise(before, after, chosen)
   end
-  before = truth.source(before, "before", chosen, inner and inner.width)
-  after = truth.source(after, "after", chosen, inner and inner.width or before.width)
-  return inner and in_kernels(inner, before, after, rows, chosen) or stepwise(before, after, chosen)
+  local early = truth.source(before, "before", chosen, inner and inner.width)
+  local late = truth.source(after, "after", chosen, inner and inner.width or early.width)
+  return inner and in_kernels(inner, early, late, rows, chosen) or stepwise(early, late, chosen)
 end
 
 ---@param given onset.SimulateOptions
