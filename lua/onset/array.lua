@@ -15,6 +15,11 @@ function array.from(series, width, context)
   return (errors.check(context, native.array(series, width)))
 end
 
+--- The difference from each value to the next.
+---@param values onset.Array
+---@return onset.Array
+function array.steps(values) return values:slice(2) - values:slice(1, #values - 1) end
+
 --- A series of numbers to analyse, which may be missing but not infinite.
 ---@param series any
 ---@param owner string

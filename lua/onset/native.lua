@@ -166,7 +166,6 @@
 ---@field f_probability fun(x: number, first: number, second: number): number
 ---@field switchpoint fun(values: onset.Array, family: string, prior: table): table?, onset.Failure
 ---@field event_sampler fun(parts: table<string, onset.Array>): onset.native.EventSampler
----@field pick fun(values: onset.Array, places: onset.Array): onset.Array
 ---@field sum_by fun(values: onset.Array, places: onset.Array, count: integer): onset.Array
 ---@field mixture_survey fun(values: onset.Array): onset.MixtureSurvey
 ---@field mixture_sample fun(observations: onset.Array, prior: table, run: table, progress: function): table?, onset.Failure

@@ -52,7 +52,7 @@ function Timeline:locate(position) return { row = position, time = self:text(pos
 --- Refuses times that go back, other than by the hour that a clock change repeats.
 function Timeline:require_order()
   local values, slack = self.values, self.is_dated and not self.offsets and 3600 or 0
-  if #values < 2 or (values:slice(2) - values:slice(1, #values - 1)):min() >= -slack then return end
+  if #values < 2 or array.steps(values):min() >= -slack then return end
   for row = 2, #values do
     if values[row] < values[row - 1] - slack then
       errors.raise(

@@ -182,18 +182,6 @@ static int run(lua_State *L) {
     return onset_call_finish(L, &call.job, status, 1);
 }
 
-// native.pick(values, places) gives the values at places that count from 0.
-static int pick(lua_State *L) {
-    const onset_array *values = onset_check_rows(L, 1, 1), *places = onset_check_rows(L, 2, 1);
-    double *picked = onset_push_array(L, places->count, 0)->data;
-    for (size_t i = 0; i < places->count; i++) {
-        const double place = places->data[i];
-        luaL_argcheck(L, place >= 0 && place < (double)values->count, 2, "out of range");
-        picked[i] = values->data[(size_t)place];
-    }
-    return 1;
-}
-
 // native.sum_by(values, places, count) adds up the values, if not missing, at each place.
 static int sum_by(lua_State *L) {
     const onset_array *values = onset_check_rows(L, 1, 1), *places = onset_check_rows(L, 2, 1);
@@ -212,7 +200,7 @@ static int sum_by(lua_State *L) {
 void onset_open_events(lua_State *L) {
     static const luaL_Reg methods[] = {{"typical", typical}, {"run", run}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
-        {"event_sampler", new_sampler}, {"pick", pick}, {"sum_by", sum_by}, {NULL, NULL}};
+        {"event_sampler", new_sampler}, {"sum_by", sum_by}, {NULL, NULL}};
     onset_define_type(L, TYPE, methods, release);
     luaL_setfuncs(L, functions, 0);
 }

@@ -1,5 +1,7 @@
 #include "events/dirichlet.h"
 
+#include "graph/operations.h"
+
 // Marsaglia and Tsang (2000). On the stream's blocks it takes a quarter of the time of
 // onset_random_gamma, and a sweep needs one for each cell.
 double onset_stream_gamma(onset_stream *stream, double shape) {
@@ -26,14 +28,14 @@ void onset_stream_dirichlet(onset_stream *stream, const double *weights, size_t 
 }
 
 double onset_log_gamma_density(double x, double shape, double rate) {
-    return shape * log(rate) + (shape - 1) * log(x) - rate * x - onset_log_gamma(shape);
+    return shape * log(rate) + (shape - 1) * log(x) - rate * x - onset_lgamma(shape);
 }
 
 double onset_log_dirichlet_density(const double *shares, const double *weights, size_t count) {
     double sum = 0, total = 0;
     for (size_t i = 0; i < count; i++) {
-        sum += (weights[i] - 1) * log(shares[i]) - onset_log_gamma(weights[i]);
+        sum += (weights[i] - 1) * log(shares[i]) - onset_lgamma(weights[i]);
         total += weights[i];
     }
-    return sum + onset_log_gamma(total);
+    return sum + onset_lgamma(total);
 }

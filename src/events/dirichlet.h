@@ -6,9 +6,6 @@
 
 #include "core/stream.h"
 
-// Unlike lgamma, this writes no global.
-static inline double onset_log_gamma(double x) { return lgamma_r(x, &(int){0}); }
-
 // With rate 1. Never 0.
 double onset_stream_gamma(onset_stream *stream, double shape);
 

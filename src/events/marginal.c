@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "events/dirichlet.h"
+#include "graph/operations.h"
 
 void onset_marginal_start(onset_marginal *marginal, const onset_tree *tree, double *shares) {
     *marginal = (onset_marginal){.point.shares = shares, .log_sum = -INFINITY};
@@ -64,8 +65,7 @@ static double log_likelihood(onset_event_chain *chain) {
         const double top = fmax(0, fmax(logs.of[ONSET_BURST], logs.of[ONSET_DROP]));
         for (size_t state = 0; state < ONSET_STATES; state++)
             chain->likelihoods[pair].of[state] = exp(logs.of[state] - top);
-        sum +=
-            series->pair_bins[pair] * (top + count * log(rate) - rate - onset_log_gamma(count + 1));
+        sum += series->pair_bins[pair] * (top + count * log(rate) - rate - onset_lgamma(count + 1));
     }
     return sum + onset_path_filter(&chain->path, series, chain->likelihoods, &chain->transitions);
 }

@@ -2,6 +2,7 @@
 
 #include "core/vector.h"
 #include "events/dirichlet.h"
+#include "graph/operations.h"
 
 // From here on, two terms of Stirling's series are good to 1e-10.
 static const double LARGE_COUNT = 24;
@@ -13,7 +14,7 @@ static inline double stirling_remainder(double x) {
 
 // Each is log(Gamma(count + shape) / count!).
 static double of_small_count(double count, double shape) {
-    return onset_log_gamma(count + shape) - onset_log_gamma(count + 1);
+    return onset_lgamma(count + shape) - onset_lgamma(count + 1);
 }
 static inline double of_large_count(double count, double shape, double log_sum, double log_ratio) {
     return (count + 0.5) * log_ratio + (shape - 1) * (log_sum - 1) +
@@ -24,13 +25,12 @@ double onset_negative_binomial_log(double count, double mean, double shape) {
     const double rising = count < LARGE_COUNT ? of_small_count(count, shape)
                                               : of_large_count(count, shape, log(count + shape),
                                                                log1p((shape - 1) / (count + 1)));
-    return rising - onset_log_gamma(shape) - count * log1p(shape / mean) -
-           shape * log1p(mean / shape);
+    return rising - onset_lgamma(shape) - count * log1p(shape / mean) - shape * log1p(mean / shape);
 }
 
 void onset_negative_binomial_coefficients(const double *counts, size_t length, double shape,
                                           double *out, double *spare) {
-    const double of_shape = onset_log_gamma(shape);
+    const double of_shape = onset_lgamma(shape);
     size_t small = 0;
     for (; small < length && counts[small] < LARGE_COUNT; small++)
         out[small] = of_small_count(counts[small], shape) - of_shape;

@@ -5,6 +5,7 @@
 #include "events/split.h"
 
 #include "events/dirichlet.h"
+#include "graph/operations.h"
 
 static const double NEGLIGIBLE = 1e-15;
 
@@ -64,9 +65,9 @@ double onset_split_log_ratio(const onset_event_size *size, size_t state, double 
     const double peak = peak_of(&sum), shift = sum.is_burst ? -peak : peak;
     const double rest = size->log_zero + log(add_terms(&sum, peak, INFINITY, &(double){0}));
     if (peak == 0) return rest;
-    return rest + peak * log(size->decay) + onset_log_gamma(peak + size->shape) -
-           onset_log_gamma(size->shape) - onset_log_gamma(peak + 1) + shift * log(rate) +
-           onset_log_gamma(count + 1) - onset_log_gamma(count + shift + 1);
+    return rest + peak * log(size->decay) + onset_lgamma(peak + size->shape) -
+           onset_lgamma(size->shape) - onset_lgamma(peak + 1) + shift * log(rate) +
+           onset_lgamma(count + 1) - onset_lgamma(count + shift + 1);
 }
 
 double onset_split_draw(const onset_event_size *size, size_t state, double count, double rate,

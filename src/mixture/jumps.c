@@ -1,5 +1,7 @@
 #include "mixture/jumps.h"
 
+#include "graph/operations.h"
+
 // Tuning learns from the jumps that are common, so some attempts ignore it, to find the rare ones.
 static const double UNTUNED_SHARE = 0.125;
 
@@ -14,13 +16,13 @@ static void build_rungs(onset_jumper *jumper) {
         onset_rung *rung = &jumper->rungs[count];
         const double k = (double)count;
         sum += prior->weights[count - 1];
-        log_gammas += onset_log_gamma(prior->weights[count - 1]);
+        log_gammas += onset_lgamma(prior->weights[count - 1]);
         rung->log_precisions =
             (prior->precision_rate > 0 ? k * shape * log(prior->precision_rate)
-                                       : onset_log_gamma(prior->rate_shape + k * shape)) -
-            k * onset_log_gamma(shape);
+                                       : onset_lgamma(prior->rate_shape + k * shape)) -
+            k * onset_lgamma(shape);
         if (prior->sizes[count - 1] == 0) continue;
-        rung->log_weight = log(prior->sizes[count - 1]) + onset_log_gamma(sum) - log_gammas;
+        rung->log_weight = log(prior->sizes[count - 1]) + onset_lgamma(sum) - log_gammas;
         rung->below = below;
         if (below) jumper->rungs[below].above = count;
         below = count;

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "core/stream.h"
+#include "graph/operations.h"
 #include "mixture/model.h"
 
 // The largest uniform is 1 - 2^-53, so the product never rounds up to `count`.
@@ -65,11 +66,8 @@ typedef struct {
     double a, b, log_normaliser;
 } onset_beta;
 
-// lgamma() writes to a global.
-static inline double onset_log_gamma(double x) { return lgamma_r(x, &(int){0}); }
-
 static inline onset_beta onset_beta_with(double a, double b) {
-    return (onset_beta){a, b, onset_log_gamma(a) + onset_log_gamma(b) - onset_log_gamma(a + b)};
+    return (onset_beta){a, b, onset_lgamma(a) + onset_lgamma(b) - onset_lgamma(a + b)};
 }
 
 static inline onset_share onset_draw_beta(onset_stream *stream, const onset_beta *beta) {

@@ -7,17 +7,6 @@ local folder <close> = timing.folder()
 local plain = folder.path .. "/plain"
 assert(os.execute(("cc -O2 tests/bench/plain_events.c -o %s -lm"):format(plain)))
 
-local function cpu_time(action, repeats)
-  local best = math.huge
-  for _ = 1, repeats or 3 do
-    collectgarbage()
-    local started = os.clock()
-    action()
-    best = math.min(best, os.clock() - started)
-  end
-  return best
-end
-
 --- The difference between a long chain and a short one leaves out the setting up.
 local function sweep_time(made, model, sweeps)
   local function run(draws)
@@ -29,7 +18,7 @@ local function sweep_time(made, model, sweeps)
       draws = draws,
       seed = 1,
     }
-    return cpu_time(function() onset.events(made.counts, given) end)
+    return timing.cpu(function() onset.events(made.counts, given) end, 3)
   end
   return (run(sweeps + 1) - run(1)) / sweeps
 end
@@ -92,7 +81,7 @@ for _, years in ipairs { 1, 10 } do
     require("onset.native").pick(year, require("onset.array").sequence(years * #year, 0) % #year)
   timing.row(
     ("onset.events, %d x 52 weeks of minutes"):format(years),
-    cpu_time(function() onset.events(counts, { period = minutes, seed = 1 }) end, 1),
+    timing.cpu(function() onset.events(counts, { period = minutes, seed = 1 }) end, 1),
     "linear"
   )
 end

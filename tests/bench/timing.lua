@@ -17,6 +17,18 @@ function timing.best(...)
   return table.unpack(best)
 end
 
+--- The least CPU time of some repeats.
+function timing.cpu(action, repeats)
+  local best = math.huge
+  for _ = 1, repeats or 5 do
+    collectgarbage()
+    local started = os.clock()
+    action()
+    best = math.min(best, os.clock() - started)
+  end
+  return best
+end
+
 function timing.show(time)
   for _, unit in ipairs { { 1, "s" }, { 1e-3, "ms" }, { 1e-6, "us" }, { 1e-9, "ns" } } do
     if time >= unit[1] or unit[1] == 1e-9 then

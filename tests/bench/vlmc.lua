@@ -5,17 +5,6 @@ local timing = require "bench.timing"
 
 local vlmc = onset.vlmc
 
-local function cpu_time(action, repeats)
-  local best = math.huge
-  for _ = 1, repeats or 5 do
-    collectgarbage()
-    local started = os.clock()
-    action()
-    best = math.min(best, os.clock() - started)
-  end
-  return best
-end
-
 --- Four letters, where each word of five has a law of its own.
 local function depth_five(count)
   local rng, laws, letters, word = onset.rng(1), {}, {}, 0
@@ -42,22 +31,22 @@ local text, model, tuned = table.concat(list), vlmc.fit(list), vlmc.tune(list).m
 local long, short = tuned:simulate(1e7, { seed = 1, as = "string" }), text:sub(1, 100000)
 
 local function row(task, action, against, baseline)
-  timing.row("vlmc: " .. task, cpu_time(action), against, baseline)
+  timing.row("vlmc: " .. task, timing.cpu(action), against, baseline)
 end
 
 row("fit a string of 1e6", function() vlmc.fit(text) end, "VLMC, stated", 1.2)
 row("fit a list of 1e6", function() vlmc.fit(list) end, "VLMC, stated", 1.2)
 timing.row(
   "vlmc: fit a string of 1e7",
-  cpu_time(function() vlmc.fit(long) end, 2),
+  timing.cpu(function() vlmc.fit(long) end, 2),
   "VLMC, stated",
   28
 )
 row("tune 1e5", function() vlmc.tune(short) end, "mixvlmc, stated", 9.4)
-local two_fits = 2 * cpu_time(function() vlmc.fit(text) end)
+local two_fits = 2 * timing.cpu(function() vlmc.fit(text) end)
 row("tune 1e6 by BIC", function() vlmc.tune(text) end, "two fits", two_fits)
 row("tune 1e6 by AIC", function() vlmc.tune(text, { criterion = "aic" }) end, "two fits", two_fits)
-two_fits = 2 * cpu_time(function() vlmc.fit(text, { cutoff = 1 }) end)
+two_fits = 2 * timing.cpu(function() vlmc.fit(text, { cutoff = 1 }) end)
 row(
   "tune 1e6 by AIC",
   function() vlmc.tune(text, { criterion = "aic" }) end,
@@ -68,7 +57,7 @@ row(
 for _, chain in ipairs { tuned, model } do
   local function per_symbol(task, action, baseline)
     local name = ("vlmc: %s, %d contexts"):format(task, chain.context_number)
-    timing.row(name, cpu_time(action) / #list, "VLMC, stated", baseline)
+    timing.row(name, timing.cpu(action) / #list, "VLMC, stated", baseline)
   end
   per_symbol("likelihood of a string", function() chain:log_likelihood { data = text } end, 44e-9)
   per_symbol("likelihood of a list", function() chain:log_likelihood { data = list } end, 44e-9)

@@ -1,5 +1,6 @@
 -- What the file commands share: their flags, the loop over columns, and a table, JSON or a plot as output.
 local argparse = require "onset.vendor.argparse"
+local converter = require "onset.cli.converter"
 local errors = require "onset.errors"
 local json = require "onset.json"
 local options = require "onset.options"
@@ -22,15 +23,6 @@ local DONE, FAILED, BAD_USAGE = 0, 1, 2
 local function number(text)
   local value = tonumber(text)
   return value, not value and ("'%s' is not a number"):format(text) or nil
-end
-
----@param check onset.Check
----@return fun(text: string): any, string?
-local function checked(check)
-  return function(text)
-    local value, expected = check(tonumber(text) or text)
-    return value, expected and ("'%s' is not %s"):format(text, expected)
-  end
 end
 
 ---@param path string
@@ -69,18 +61,18 @@ local function parser_for(name, command)
     :option("--plot", "Draw to an SVG, PNG or PDF file, or in the terminal for -.")
     :argname("PATH")
     :convert(picture_path)
-  parser:option("--seed", "For random numbers.", "1"):argname("N"):convert(checked(options.seed))
+  parser:option("--seed", "For random numbers.", "1"):argname("N"):convert(converter(options.seed))
   parser
     :option("--threads", "By default, one for each core.")
     :argname("N")
-    :convert(checked(options.integer(1, 4096)))
+    :convert(converter(options.integer(1, 4096)))
   parser:option("--missing", "A cell that marks a gap. May be repeated."):argname("TEXT"):count "*"
   parser:option("--delimiter", "Between cells, if it is not found by itself."):argname "CHAR"
   parser:option("--decimal", "The decimal mark."):choices { ".", "," }
   parser
     :option("--skip", "Lines before the header.")
     :argname("N")
-    :convert(checked(options.integer(0, 1e9)))
+    :convert(converter(options.integer(0, 1e9)))
   parser:option("--encoding", "As iconv names it; UTF-8 by default."):argname "NAME"
   return parser
 end

@@ -1,4 +1,5 @@
 -- A file as the commands see it: its time column, and the columns to analyse.
+local array = require "onset.array"
 local dates = require "onset.cli.dates"
 local errors = require "onset.errors"
 local native = require "onset.native"
@@ -40,7 +41,7 @@ end
 ---@param values onset.Array
 ---@return number least, number most of the steps from row to row
 local function steps_of(values)
-  local steps = values:slice(2) - values:slice(1, #values - 1)
+  local steps = array.steps(values)
   return steps:min(), steps:max()
 end
 
@@ -106,7 +107,7 @@ local function put_in_order(data, name, order)
   if dates.is_written(data[name][1]) then data[name] = dates.to_iso(data[name], name, order) end
   local line = read_times(data[name], name, #data[name])
   if #line.values > 1 and line.values[1] > line.values[#line.values] then
-    local steps = line.values:slice(2) - line.values:slice(1, #line.values - 1)
+    local steps = array.steps(line.values)
     if steps:sorted()[(9 * #steps + 9) // 10] <= 0 then
       for key, column in pairs(data) do
         data[key] = reversed(column)

@@ -42,8 +42,8 @@ local QUARTILE, MOST_SAMPLED = 1.323, 1e5
 local function robust_shape(bins, rates)
   local count = math.min(#bins.counts, MOST_SAMPLED)
   local sample = array.sequence(count, 0, #bins.counts / count)
-  local rate = native.pick(rates, native.pick(bins.cells, sample))
-  local residuals = native.pick(bins.counts, sample) - rate
+  local rate = rates[bins.cells[sample + 1] + 1]
+  local residuals = bins.counts[sample + 1] - rate
   local inverses = ((residuals * residuals / QUARTILE - rate) / (rate * rate)):sorted()
   return 1 / math.max(inverses[(3 * #inverses + 3) // 4] or 0, 1 / MOST_SHAPE)
 end
@@ -63,8 +63,8 @@ local function kind_of_noise(bins, found)
   local count, rates = math.min(#bins.counts, MOST_JUDGED), found.rates
   local first = #bins.counts - count + 1
   local cells = bins.cells:slice(first)
-  local residuals = (bins.counts:slice(first) - native.pick(rates, cells))
-    * native.pick((rates + rates * rates / found.shape) ^ -0.5, cells)
+  local residuals = (bins.counts:slice(first) - rates[cells + 1])
+    * ((rates + rates * rates / found.shape) ^ -0.5)[cells + 1]
     * normal_share(found):slice(first)
   if count < 8 or (residuals * residuals):mean() < STEADY then return "white" end
   residuals = residuals - residuals:mean()

@@ -1,4 +1,5 @@
 -- Reads times as exports write them: in fractions of a second, as 20240131, or a little late.
+local array = require "onset.array"
 local grid = require "onset.events.grid"
 local timeline = require "onset.timeline"
 
@@ -54,7 +55,7 @@ end
 ---@param line onset.Timeline
 ---@return onset.Timeline
 local function on_schedule(line)
-  local values, steps = line.values, grid.steps(line.values)
+  local values, steps = line.values, array.steps(line.values)
   if (steps % MINUTE):max() == 0 then return line end
   local width = (steps:sorted()[#steps // 2 + 1] / MINUTE + 0.5) // 1 * MINUTE
   if width <= 0 then return line end

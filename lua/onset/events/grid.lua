@@ -21,15 +21,11 @@ grid.MOST_BINS = 2e7
 ---@field bin_of? onset.Array by row, from 0; absent if rows and bins are the same
 ---@field notes string[]
 
----@param values onset.Array
----@return onset.Array
-function grid.steps(values) return values:slice(2) - values:slice(1, #values - 1) end
-
 --- The shortest step forward that is common, and its share of all steps.
 ---@param values onset.Array
 ---@return number?, number
 function grid.spacing(values)
-  local steps, tallies, forward = grid.steps(values), {}, 0
+  local steps, tallies, forward = array.steps(values), {}, 0
   if steps:min() == steps:max() and steps[1] > 0 then return steps[1], 1 end
   for i = 1, #steps do
     local step = steps[i]
@@ -179,9 +175,9 @@ local function lay_out(self, line)
   end
   -- Long bins follow the local clock, and so one of them is an hour out.
   local follows_clock = line.offsets and grid.spacing(self.times) == width and width > HOUR
-  follows_clock = follows_clock and (grid.steps(line.values) % width):max() > 0
+  follows_clock = follows_clock and (array.steps(line.values) % width):max() > 0
   local times = follows_clock and self.times or line.values
-  local steps = grid.steps(times)
+  local steps = array.steps(times)
   if steps:min() ~= width or steps:max() ~= width then
     fill_gaps(self, place_rows(self, line, times, width), width)
   end

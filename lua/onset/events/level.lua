@@ -69,7 +69,7 @@ function level.warning(found)
     if not high or here.ratio > high.ratio then high = here end
   end
   -- Events, and noise that lasts, make blocks differ by more than the model says.
-  local steps = ratios:slice(2) - ratios:slice(1, #ratios - 1)
+  local steps = array.steps(ratios)
   local wobble = median((steps - median(steps)) ^ 2) / MEDIAN_STEP ^ 2
   local se = MEDIAN_ERROR * math.sqrt(math.max(variance, wobble) / (2 * reach + 1))
   local busy_rate = (found.profile * found.profile):sum() / found.profile:sum()

@@ -77,7 +77,7 @@ function pooling.break_ties(bins, starts)
   if #bins.counts - bins.counts:count_missing() >= 3 * bins.cell_count then return end
   local rates, seen = cell_means(bins, 1)
   local means = best_means(starts:totable(), seen, bins.period[#bins.period])
-  local offsets = bins.counts - native.pick(native.array(rates), bins.cells)
+  local offsets = bins.counts - native.array(rates)[bins.cells + 1]
   local squares = native.sum_by(offsets * offsets, bins.cells, bins.cell_count)
   for cell, mean in ipairs(means) do
     local reach = math.sqrt(squares[cell] / 2)

@@ -199,7 +199,7 @@ local function effects_of(profile, period)
   for k, length in ipairs(period) do
     local parents = array.sequence(#means, 0) // length
     local above = native.sum_by(means, parents, #means // length) / length
-    effects[k], means = means / native.pick(above, parents), above
+    effects[k], means = means / above[parents + 1], above
   end
   effects.base = means[1]
   return effects
@@ -260,8 +260,8 @@ end
 ---@return onset.Events
 function result.new(found, data, chosen, run)
   local bins = data.bins
-  local function by_row(values) return bins.bin_of and native.pick(values, bins.bin_of) or values end
-  local rate, probability = native.pick(found.rates, bins.cells), found.bursts + found.drops
+  local function by_row(values) return bins.bin_of and values[bins.bin_of + 1] or values end
+  local rate, probability = found.rates[bins.cells + 1], found.bursts + found.drops
   local imputed = impute(bins.counts, rate)
   local self = {
     events = found.events,

@@ -143,7 +143,7 @@ return function(given)
   local seed, shape, mean = chosen.seed or native.fresh_seed(), chosen.shape, rates:mean()
   local made = {
     counts = native.filled(bins, 0),
-    rate = native.pick(rates, array.sequence(bins, 0) % cells),
+    rate = rates[array.sequence(bins, 0) % cells + 1],
     state = native.filled(bins, 0),
     events = {},
     period = period,

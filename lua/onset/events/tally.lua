@@ -22,7 +22,7 @@ function tally.even_spacing(line)
   if share > 0.9 then return step end
   if share <= 0.5 then return nil end
   -- Readings may skip nights or weekends. A log with so many equal steps would also repeat its times.
-  local steps = grid.steps(line.values)
+  local steps = array.steps(line.values)
   return steps:sorted()[#steps // 100 + 1] > 0 and step or nil
 end
 

@@ -39,7 +39,7 @@ end
 ---@return number[]
 function histogram.arrange(layers)
   local x = layers[1].x:sorted()
-  local gap = #x > 1 and (x:slice(2) - x:slice(1, #x - 1)):min() or 1
+  local gap = #x > 1 and array.steps(x):min() or 1
   local width, range = 0.8 * (gap > 0 and gap or 1) / #layers, { 0, 0 }
   for k, layer in ipairs(layers) do
     layer.x, layer.width = layer.x + (k - (#layers + 1) / 2) * width, width

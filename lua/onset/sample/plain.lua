@@ -262,15 +262,11 @@ end
 ---@return boolean
 local function add_batch(self, law, rows)
   local values = assert(Batch.kernel(law.family, "density"):map(law:rows(#rows, rows)))
-  local sum = values:sum()
-  if
-    math.abs(sum) == huge
-    or sum ~= sum
-    or (values + 0 * rows):count_missing() > rows:count_missing()
-  then
+  local sum, present = values:sum(), values + 0 * rows
+  if math.abs(sum) == huge or sum ~= sum or present:count_missing() > rows:count_missing() then
     return false
   end
-  self.log_density = self.log_density + (values + 0 * rows):sum()
+  self.log_density = self.log_density + present:sum()
   return true
 end
 

@@ -1,4 +1,6 @@
 -- What a sampler itself can see go wrong, in sentences.
+local array = require "onset.array"
+
 local troubles = {}
 
 local FEW_VALUES = 12
@@ -18,7 +20,7 @@ function troubles.of_nuts(fit)
     fit.divergences = fit.divergences + math.floor(records:column(6):sum())
     deepest = deepest + (records:column(4) // fit.max_depth):sum()
     local energy = records:column(7)
-    local steps = energy:slice(2) - energy:slice(1, #energy - 1)
+    local steps = array.steps(energy)
     least_mixing = math.min(least_mixing, (steps ^ 2):mean() / energy:sd() ^ 2)
   end
   warn(

@@ -1,4 +1,5 @@
 -- The family and the prior of onset.switchpoint. Whatever is not given follows the data's own scale.
+local array = require "onset.array"
 local errors = require "onset.errors"
 local options = require "onset.options"
 
@@ -20,7 +21,7 @@ local CHECKS = {
 ---@return onset.Array
 local function squared_steps(y)
   local present = y:count_missing() > 0 and y:present() or y
-  local steps = present:slice(2) - present:slice(1, #present - 1)
+  local steps = array.steps(present)
   return steps * steps
 end
 

@@ -1,4 +1,5 @@
 local clock = require "onset.events.clock"
+local converter = require "onset.cli.converter"
 local errors = require "onset.errors"
 local events = require "onset.events"
 local json = require "onset.json"
@@ -14,18 +15,6 @@ local ROWS = "rows"
 
 local PASSED =
   { "period", "bin", "model", "first_day", "prior", "chains", "warmup", "draws", "seed" }
-
---- A converter that holds a flag to the check of an option.
----@param check onset.Check
----@param parse? fun(text: string): any
----@return fun(text: string): any, string?
-local function checked(check, parse)
-  return function(text)
-    local ok, value, expected = errors.try(check, parse and parse(text) or tonumber(text) or text)
-    if not ok then return nil, (value:gsub("^onset%.events: ", "")) end
-    return value, expected and ("'%s' is not %s"):format(text, expected)
-  end
-end
 
 ---@param text string such as "48,7" or "48x7"
 ---@return any[]
@@ -126,7 +115,7 @@ return {
   add_flags = function(parser)
     local function add(flag, argument, help, check, parse)
       check = check or setup.CHECKS[flag:sub(3):gsub("-", "_")]
-      parser:option(flag, help):argname(argument):convert(checked(check, parse))
+      parser:option(flag, help):argname(argument):convert(converter(check, parse))
     end
     local sharing, count = options.choice(table.unpack(priors.SHARINGS)), options.integer(1, 1e9)
     add("--bin", "WIDTH", "Count a log's rows, or add up counts, in bins such as 30m.")

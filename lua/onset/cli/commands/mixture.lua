@@ -1,16 +1,7 @@
+local converter = require "onset.cli.converter"
 local errors = require "onset.errors"
 local json = require "onset.json"
 local mixture = require "onset.mixture"
-
---- Makes a value that the function would refuse into a usage error.
----@param name string
----@return fun(text: string): any, string?
-local function checked(name)
-  return function(text)
-    local value, expected = mixture.CHECKS[name](tonumber(text) or text)
-    return value, expected and ("'%s' is not %s"):format(text, expected)
-  end
-end
 
 ---@param text string such as "mean=0,weights=2:1"
 ---@return table?, string?
@@ -44,7 +35,10 @@ return {
       { "resolution", "STEP", "What the data were rounded to; by default, found from their ties." },
     } do
       local name, argument, help = table.unpack(flag)
-      parser:option("--" .. name:gsub("_", "-"), help):argname(argument):convert(checked(name))
+      parser
+        :option("--" .. name:gsub("_", "-"), help)
+        :argname(argument)
+        :convert(converter(mixture.CHECKS[name]))
     end
     parser
       :option(

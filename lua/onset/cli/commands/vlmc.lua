@@ -1,3 +1,4 @@
+local converter = require "onset.cli.converter"
 local cutoffs = require "onset.vlmc.cutoffs"
 local errors = require "onset.errors"
 local json = require "onset.json"
@@ -90,10 +91,7 @@ return {
     choice("--initial", "The kind of likelihood.", "truncated", "specific", "extended")
     choice("--kind", "Of plot; the tree by default.", "tree", "criterion")
     for _, flag in ipairs(NUMBERS) do
-      parser:option(flag[1], flag[2]):argname("X"):convert(function(text)
-        local value, expected = flag[3](tonumber(text))
-        return value, expected and ("'%s' is not %s"):format(text, expected)
-      end)
+      parser:option(flag[1], flag[2]):argname("X"):convert(converter(flag[3]))
     end
     parser:option("--save", "Write the chain, for onset.vlmc.load."):argname "PATH"
   end,
